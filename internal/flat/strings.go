@@ -1,0 +1,124 @@
+package flat
+
+import (
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// Strings is a list of strings in one block of memory. The zero value is an empty list.
+type Strings struct {
+	ends []uint64
+	text []byte
+}
+
+// Len returns the number of strings.
+func (s *Strings) Len() int { return len(s.ends) }
+
+// At returns string i. It points into the list's memory, which may be a mapped file.
+func (s *Strings) At(i int32) string {
+	var start uint64
+	if i > 0 {
+		start = s.ends[i-1]
+	}
+	return String(s.text[start:s.ends[i]])
+}
+
+// Append adds a copy of v to the end.
+func (s *Strings) Append(v string) {
+	s.text = append(s.text, v...)
+	s.ends = append(s.ends, uint64(len(s.text)))
+}
+
+// Save adds the list to dst under name.
+func (s *Strings) Save(dst Sections, name string) {
+	dst[name+".ends"], dst[name+".text"] = Bytes(s.ends), s.text
+}
+
+// LoadStrings returns the list that Save stored under name, and whether its parts agree in length.
+func LoadStrings(src Sections, name string) (Strings, bool) {
+	s := Strings{View[uint64](src[name+".ends"]), slices.Clip(src[name+".text"])}
+	return s, len(s.ends) == 0 || s.ends[len(s.ends)-1] == uint64(len(s.text))
+}
+
+// Dictionary numbers distinct strings in order of arrival. The zero value is empty.
+type Dictionary struct {
+	Strings
+	// cells is a linearly probed table, at most half full. A cell has the upper half of
+	// the string's XXH64 above its number plus one; zero is free.
+	cells []uint64
+}
+
+const hashBits = uint64(0xffffffff) << 32
+
+// Find returns the number of v.
+func (d *Dictionary) Find(v string) (int32, bool) {
+	if len(d.cells) == 0 {
+		return 0, false
+	}
+	cell := d.cells[d.probe(v, xxhash.Sum64String(v)&hashBits)]
+	if cell == 0 {
+		return 0, false
+	}
+	return int32(uint32(cell) - 1), true
+}
+
+// Add returns the number of v, giving it the next one if it is new. It keeps no reference to v.
+func (d *Dictionary) Add(v string) int32 {
+	if 2*d.Len() >= len(d.cells) {
+		d.grow()
+	}
+	hash := xxhash.Sum64String(v) & hashBits
+	cell := &d.cells[d.probe(v, hash)]
+	if *cell == 0 {
+		d.Append(v)
+		*cell = hash | uint64(d.Len())
+	}
+	return int32(uint32(*cell) - 1)
+}
+
+// probe returns the cell that holds v, or else the free cell where it belongs.
+func (d *Dictionary) probe(v string, hash uint64) uint64 {
+	mask := uint64(len(d.cells) - 1)
+	for i := hash >> 32 & mask; ; i = (i + 1) & mask {
+		cell := d.cells[i]
+		if cell == 0 || cell&hashBits == hash && d.At(int32(uint32(cell)-1)) == v {
+			return i
+		}
+	}
+}
+
+func (d *Dictionary) grow() {
+	cells := make([]uint64, max(16, 2*len(d.cells)))
+	mask := uint64(len(cells) - 1)
+	for _, cell := range d.cells {
+		if cell == 0 {
+			continue
+		}
+		i := cell >> 32 & mask
+		for cells[i] != 0 {
+			i = (i + 1) & mask
+		}
+		cells[i] = cell
+	}
+	d.cells = cells
+}
+
+// Clone returns a copy that can grow without changing d.
+func (d *Dictionary) Clone() Dictionary {
+	return Dictionary{Strings{slices.Clone(d.ends), slices.Clone(d.text)}, slices.Clone(d.cells)}
+}
+
+// Save adds the dictionary to dst under name.
+func (d *Dictionary) Save(dst Sections, name string) {
+	d.Strings.Save(dst, name)
+	dst[name+".cells"] = Bytes(d.cells)
+}
+
+// LoadDictionary returns the dictionary that Save stored under name, and whether its parts agree in length.
+func LoadDictionary(src Sections, name string) (Dictionary, bool) {
+	list, ok := LoadStrings(src, name)
+	d := Dictionary{list, View[uint64](src[name+".cells"])}
+	n := len(d.cells)
+	return d, ok && n&(n-1) == 0 && 2*d.Len() <= n
+}
