@@ -1,0 +1,144 @@
+package kernel
+
+import "sync"
+
+// A block of a (blockRows×blockDepth) stays in the second-level cache while panels of b pass by it.
+const (
+	blockRows  = 384
+	blockDepth = 256
+	maxPanel   = 64
+)
+
+var (
+	zeros  [maxPanel]float32
+	panels = sync.Pool{New: func() any { return (*[blockDepth * maxPanel]float32)(Aligned(blockDepth * maxPanel)) }}
+)
+
+// MatMul sets c = a·b on the calling goroutine. c is row-major; a and b may be transposed views.
+func MatMul(c, a, b Matrix) { multiply(c, a, b, Matrix{}) }
+
+// MatMulAdd adds a·b to c.
+func MatMulAdd(c, a, b Matrix) { multiply(c, a, b, c) }
+
+// MatMulBias sets c = a·b and adds bias to each row.
+func MatMulBias(c, a, b Matrix, bias []float32) {
+	multiply(c, a, b, Matrix{bias[:c.Cols], c.Rows, c.Cols, 0, 1})
+}
+
+// ParallelMatMul is MatMul on all cores.
+func ParallelMatMul(c, a, b Matrix) {
+	const smallest = 1 << 20 // multiplications that are worth a hand-over
+	parts := min(c.Rows*c.Cols*a.Cols/smallest, 4*Threads())
+	if c.Rows >= c.Cols {
+		Split(c.Rows, max(96, c.Rows/max(parts, 1)/6*6+6), func(from, to int) {
+			MatMul(c.Block(from, 0, to-from, c.Cols), a.Block(from, 0, to-from, a.Cols), b)
+		})
+		return
+	}
+	Split(c.Cols, (c.Cols/max(parts, 1)/maxPanel+1)*maxPanel, func(from, to int) {
+		MatMul(c.Block(0, from, c.Rows, to-from), a, b.Block(0, from, b.Rows, to-from))
+	})
+}
+
+// multiply sets c = start + a·b. A start without data stands for zeros.
+func multiply(c, a, b, start Matrix) {
+	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows || c.ColStride != 1 {
+		panic("kernel: matrix shapes do not match")
+	}
+	if c.Rows == 0 || c.Cols == 0 {
+		return
+	}
+	if a.Cols == 0 || b.ColStride != 1 && a.ColStride == 1 && c.Rows <= 2 {
+		multiplyByDots(c, a, b, start)
+		return
+	}
+	c.mustFit()
+	a.mustFit()
+	b.mustFit()
+	var packed []float32
+	if b.ColStride != 1 || c.Rows > 48 && b.RowStride > maxPanel {
+		buffer := panels.Get().(*[blockDepth * maxPanel]float32)
+		defer panels.Put(buffer)
+		packed = buffer[:]
+	}
+	width := maxPanel
+	if level == avx2 {
+		width = 16
+	}
+	rowStep, depthStep := evenly(c.Rows, blockRows, 6), evenly(a.Cols, blockDepth, 8)
+	for i := 0; i < c.Rows; i += rowStep {
+		for p := 0; p < a.Cols; p += depthStep {
+			for j := 0; j < c.Cols; j += width {
+				m, n, k := min(rowStep, c.Rows-i), min(width, c.Cols-j), min(depthStep, a.Cols-p)
+				right, rightStride := b.Data[p*b.RowStride+j*b.ColStride:], b.RowStride
+				if packed != nil {
+					pack(Matrix{packed, k, n, width, 1}, b.Block(p, j, k, n))
+					right, rightStride = packed, width
+				}
+				out := c.Data[i*c.RowStride+j:]
+				from, fromStride := zeros[:], 0
+				if p > 0 {
+					from, fromStride = out, c.RowStride
+				} else if start.Data != nil {
+					from, fromStride = start.Data[i*start.RowStride+j:], start.RowStride
+				}
+				panel(out, from, a.Data[i*a.RowStride+p*a.ColStride:], right, m, n, k, c.RowStride, fromStride, a.RowStride, a.ColStride, rightStride)
+			}
+		}
+	}
+}
+
+// evenly returns a multiple of unit, at most limit, that cuts n into near-equal parts.
+func evenly(n, limit, unit int) int {
+	if n <= limit {
+		return n
+	}
+	parts := (n + limit - 1) / limit
+	return (n + parts*unit - 1) / (parts * unit) * unit
+}
+
+func pack(dst, src Matrix) {
+	if src.ColStride != 1 {
+		Transpose(dst, src.T())
+		return
+	}
+	for i := range src.Rows {
+		copy(dst.Row(i), src.Row(i))
+	}
+}
+
+// multiplyByDots spares a product with one or two rows the transposing of b.
+func multiplyByDots(c, a, b, start Matrix) {
+	for i := range c.Rows {
+		for j := range c.Cols {
+			var value float32
+			if start.Data != nil {
+				value = start.Data[i*start.RowStride+j]
+			}
+			if a.Cols > 0 {
+				value += Dot(a.Row(i), b.Data[j*b.ColStride:])
+			}
+			c.Data[i*c.RowStride+j] = value
+		}
+	}
+}
+
+// panelGo sets the m×n matrix c = start + a·b, for k > 0 and n up to four vectors (two on AVX2).
+func panelGo(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, bStride int) {
+	for i := range m {
+		row := c[i*cStride:][:n]
+		copy(row, start[i*startStride:])
+		p := 0
+		for ; p+4 <= k; p += 4 { // four terms to one store
+			left := a[i*aRow+p*aCol:]
+			a0, a1, a2, a3 := left[0], left[aCol], left[2*aCol], left[3*aCol]
+			b0, b1, b2, b3 := b[p*bStride:][:n], b[(p+1)*bStride:][:n], b[(p+2)*bStride:][:n], b[(p+3)*bStride:][:n]
+			for j := range row {
+				row[j] += a0*b0[j] + a1*b1[j] + a2*b2[j] + a3*b3[j]
+			}
+		}
+		for ; p < k; p++ {
+			axpyGo(row, a[i*aRow+p*aCol], b[p*bStride:])
+		}
+	}
+}
