@@ -1,6 +1,7 @@
 package flat
 
 import (
+	"bytes"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -28,6 +29,11 @@ func (s *Strings) At(i int32) string {
 func (s *Strings) Append(v string) {
 	s.text = append(s.text, v...)
 	s.ends = append(s.ends, uint64(len(s.text)))
+}
+
+// HasPrefix reports whether s starts with all the strings of prefix.
+func (s *Strings) HasPrefix(prefix *Strings) bool {
+	return bytes.HasPrefix(Bytes(s.ends), Bytes(prefix.ends)) && bytes.HasPrefix(s.text, prefix.text)
 }
 
 // Save adds the list to dst under name.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/hoptrail/hoptrail/internal/flat"
 )
@@ -15,7 +16,6 @@ const MaxFacts = math.MaxInt32 / 2
 // Builder collects facts and names. The zero value is an empty builder. It copies the strings it
 // is given. Entities and relations are numbered in order of first appearance.
 type Builder struct {
-	base                *Graph
 	entities, relations flat.Dictionary
 	facts               [][]Fact // in blocks, so that growing never copies
 	named               flat.Dictionary
@@ -24,15 +24,6 @@ type Builder struct {
 
 // NewBuilder returns an empty builder.
 func NewBuilder() *Builder { return &Builder{} }
-
-// Extend returns a builder that starts with all of g and keeps its numbering.
-func (g *Graph) Extend() *Builder {
-	b := &Builder{base: g, entities: g.entities.ids.Clone(), relations: g.relations.ids.Clone()}
-	for i := range int32(g.spare.ids.Len()) {
-		b.draft(g.spare.ids.At(i))
-	}
-	return b
-}
 
 // Add adds a fact. A repeated fact counts once.
 func (b *Builder) Add(head, relation, tail string) {
@@ -44,23 +35,62 @@ func (b *Builder) Add(head, relation, tail string) {
 	b.facts[last] = append(b.facts[last], Fact{b.entities.Add(head), b.relations.Add(relation), b.entities.Add(tail)})
 }
 
-// Build returns the graph. The builder must not be used afterwards.
-func (b *Builder) Build() *Graph {
-	base := b.base
-	if base == nil {
-		base = &Graph{}
+// Build returns the graph, and leaves the builder empty.
+func (b *Builder) Build() *Graph { return b.BuildOn(&Graph{}) }
+
+// BuildOn returns base with the builder's facts and names added, and leaves the builder empty.
+// What base has keeps its numbers. The result shares no memory with base.
+func (b *Builder) BuildOn(base *Graph) *Graph {
+	if base.NumEntities() > 0 {
+		b.renumberAfter(base)
 	}
-	g := &Graph{adjacency: link(&base.adjacency, b.facts, b.entities.Len(), b.relations.Len())}
+	b.inheritNames(base)
+	g := &Graph{}
+	var linking sync.WaitGroup
+	linking.Go(func() { g.adjacency = link(&base.adjacency, b.facts, b.entities.Len(), b.relations.Len()) })
 	used := make([]bool, len(b.drafts))
 	g.entities = b.vocabulary(b.entities, &base.entities, used)
 	g.relations = b.vocabulary(b.relations, &base.relations, used)
-	for i, d := range b.drafts {
+	for i := range b.drafts {
 		if !used[i] {
-			g.spare.keep(b.named.At(int32(i)), d.list())
+			g.spare.keep(b.named.At(int32(i)), b.drafts[i].list())
 		}
 	}
+	linking.Wait()
 	*b = Builder{}
 	return g
+}
+
+// renumberAfter moves the builder's ids and facts into base's numbering.
+func (b *Builder) renumberAfter(base *Graph) {
+	extend := func(old, added *flat.Dictionary) []int32 {
+		all, numbers := old.Clone(), make([]int32, added.Len())
+		for i := range numbers {
+			numbers[i] = all.Add(added.At(int32(i)))
+		}
+		*added = all
+		return numbers
+	}
+	entity, relation := extend(&base.entities.ids, &b.entities), extend(&base.relations.ids, &b.relations)
+	for _, block := range b.facts {
+		for i, f := range block {
+			block[i] = Fact{entity[f.Head], relation[f.Relation], entity[f.Tail]}
+		}
+	}
+}
+
+// inheritNames merges the names that base has into the drafts.
+func (b *Builder) inheritNames(base *Graph) {
+	for i := range int32(base.spare.ids.Len()) {
+		b.draft(base.spare.ids.At(i))
+	}
+	for i := range b.drafts {
+		d, old := &b.drafts[i], base.namesOf(b.named.At(int32(i)))
+		d.aliases = append(d.aliases, old.aliases()...)
+		if d.rank != replacing {
+			d.offer(old.label(), storedRank)
+		}
+	}
 }
 
 // vocabulary gives each id its drafted names, or else its old ones, and marks the drafts that it used.
@@ -78,19 +108,30 @@ func (b *Builder) vocabulary(ids flat.Dictionary, old *vocabulary, used []bool) 
 	return v
 }
 
-// keep adds a new id if it has any name.
-func (v *vocabulary) keep(id string, names nameList) {
-	if names != "" {
-		v.add(id, names)
+// SetLabel replaces the label of the entity or relation with this id. It may come before the id's first fact.
+func (b *Builder) SetLabel(id, label string) {
+	if label = cleanName(label); label != "" {
+		d := b.draft(id)
+		d.label, d.rank = label, replacing
 	}
 }
 
-func (v *vocabulary) add(id string, names nameList) int32 {
-	i := v.ids.Add(id)
-	if int(i) == v.names.Len() {
-		v.names.Append(string(names))
+// OfferLabel proposes a label. The first of the highest rank wins, and the others become aliases.
+// A label that the base graph has beats every rank but a positive one.
+func (b *Builder) OfferLabel(id, label string, rank int) { b.draft(id).offer(cleanName(label), rank) }
+
+// AddAlias gives the entity or relation with this id another name.
+func (b *Builder) AddAlias(id, alias string) {
+	d := b.draft(id)
+	d.aliases = append(d.aliases, cleanName(alias))
+}
+
+func (b *Builder) draft(id string) *draft {
+	i := b.named.Add(id)
+	if int(i) == len(b.drafts) {
+		b.drafts = append(b.drafts, draft{})
 	}
-	return i
+	return &b.drafts[i]
 }
 
 // draft holds the names of one id while they are collected.
@@ -100,26 +141,18 @@ type draft struct {
 	rank    int
 }
 
-// draft returns the names of id, starting from those that the base graph has.
-func (b *Builder) draft(id string) *draft {
-	i := b.named.Add(id)
-	if int(i) == len(b.drafts) {
-		names := b.base.namesOf(id)
-		b.drafts = append(b.drafts, draft{label: names.label(), aliases: names.aliases()})
-	}
-	return &b.drafts[i]
-}
+const (
+	storedRank = 1
+	replacing  = math.MaxInt
+)
 
-func (g *Graph) namesOf(id string) nameList {
-	if g == nil {
-		return ""
+func (d *draft) offer(label string, rank int) {
+	if label != "" && (d.label == "" || rank > d.rank) {
+		d.label, d.rank, label = label, rank, d.label
 	}
-	for _, v := range []*vocabulary{&g.entities, &g.relations, &g.spare} {
-		if i, ok := v.ids.Find(id); ok && v.namesAt(i) != "" {
-			return v.namesAt(i)
-		}
+	if label != "" {
+		d.aliases = append(d.aliases, label)
 	}
-	return ""
 }
 
 func (d *draft) list() nameList {
@@ -133,41 +166,4 @@ func (d *draft) list() nameList {
 
 func cleanName(name string) string {
 	return strings.Clone(strings.TrimSpace(strings.ReplaceAll(name, nameSeparator, " ")))
-}
-
-// SetLabel replaces the label of the entity or relation with this id. It may come before the id's first fact.
-func (b *Builder) SetLabel(id, label string) {
-	d := b.draft(id)
-	d.label, d.rank = cleanName(label), math.MaxInt
-}
-
-// OfferLabel proposes a label. The first of the highest rank wins, and the others become aliases.
-// A label that the graph already had has rank 0.
-func (b *Builder) OfferLabel(id, label string, rank int) {
-	d := b.draft(id)
-	label = cleanName(label)
-	if label != "" && (d.label == "" || rank > d.rank) {
-		d.label, d.rank, label = label, rank, d.label
-	}
-	if label != "" {
-		d.aliases = append(d.aliases, label)
-	}
-}
-
-// AddAlias gives the entity or relation with this id another name.
-func (b *Builder) AddAlias(id, alias string) {
-	d := b.draft(id)
-	d.aliases = append(d.aliases, cleanName(alias))
-}
-
-// RemoveName takes a label or alias from id, and reports whether it had that name.
-func (b *Builder) RemoveName(id, name string) bool {
-	d := b.draft(id)
-	name = cleanName(name)
-	had := name != "" && (d.label == name || slices.Contains(d.aliases, name))
-	if d.label == name {
-		d.label = ""
-	}
-	d.aliases = slices.DeleteFunc(d.aliases, func(a string) bool { return a == name })
-	return had
 }

@@ -1,6 +1,7 @@
 package graph
 
 import (
+	"iter"
 	"strings"
 
 	"github.com/hoptrail/hoptrail/internal/flat"
@@ -37,6 +38,59 @@ func (v *vocabulary) label(i int32) string {
 		return strings.Clone(label)
 	}
 	return strings.Clone(DefaultLabel(v.ids.At(i)))
+}
+
+// add returns the number of id, which gets these names if it is new.
+func (v *vocabulary) add(id string, names nameList) int32 {
+	i := v.ids.Add(id)
+	if int(i) == v.names.Len() {
+		v.names.Append(string(names))
+	}
+	return i
+}
+
+// keep adds id if it has any name.
+func (v *vocabulary) keep(id string, names nameList) {
+	if names != "" {
+		v.add(id, names)
+	}
+}
+
+func (g *Graph) namesOf(id string) nameList {
+	for _, v := range []*vocabulary{&g.entities, &g.relations, &g.spare} {
+		if i, ok := v.ids.Find(id); ok && v.namesAt(i) != "" {
+			return v.namesAt(i)
+		}
+	}
+	return ""
+}
+
+// Names are the names that were given to an id. Label is empty if it has only aliases.
+type Names struct {
+	ID, Label string
+	Aliases   []string
+}
+
+// GivenNames yields each id that was given a name, also those that are in no fact.
+func (g *Graph) GivenNames() iter.Seq[Names] {
+	return func(yield func(Names) bool) {
+		for _, v := range []*vocabulary{&g.entities, &g.relations, &g.spare} {
+			for i := range int32(v.ids.Len()) {
+				names := v.namesAt(i)
+				if names != "" && !yield(Names{strings.Clone(v.ids.At(i)), strings.Clone(names.label()), names.aliases()}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// NumSpareNames returns the number of ids that have a name but are in no fact.
+func (g *Graph) NumSpareNames() int { return g.spare.ids.Len() }
+
+// Extends reports whether all of base's entities have the same numbers, ids and names in g.
+func (g *Graph) Extends(base *Graph) bool {
+	return g.entities.ids.HasPrefix(&base.entities.ids.Strings) && g.entities.names.HasPrefix(&base.entities.names)
 }
 
 // ID returns the id that e was imported with.

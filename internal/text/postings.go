@@ -1,0 +1,84 @@
+package text
+
+import (
+	"slices"
+
+	"github.com/hoptrail/hoptrail/internal/flat"
+	"github.com/hoptrail/hoptrail/internal/graph"
+)
+
+// postings lists the entities that have each term, best connected first.
+type postings struct {
+	terms    flat.Dictionary
+	bounds   []uint32 // for each term, and one more: where its entities start
+	entities []graph.Entity
+}
+
+func (p *postings) at(term int32) []graph.Entity { return p.entities[p.bounds[term]:p.bounds[term+1]] }
+
+func (p *postings) find(term string) []graph.Entity {
+	if i, ok := p.terms.Find(term); ok {
+		return p.at(i)
+	}
+	return nil
+}
+
+// extend returns p with the terms of the entities from first on. There is a degree for every entity.
+func (p *postings) extend(first graph.Entity, degrees []uint32, termsOf termSource) postings {
+	type pair struct{ term, entity int32 }
+	next := postings{terms: p.terms.Clone()}
+	pairs := make([]pair, 0, len(p.entities)+len(degrees)-int(first))
+	for term := range int32(p.terms.Len()) {
+		for _, e := range p.at(term) {
+			pairs = append(pairs, pair{term, e})
+		}
+	}
+	e := first
+	add := func(term string) {
+		if term != "" {
+			pairs = append(pairs, pair{next.terms.Add(term), e})
+		}
+	}
+	for ; int(e) < len(degrees); e++ {
+		termsOf(e, add)
+	}
+
+	starts := make([]uint32, next.terms.Len()+1)
+	for _, p := range pairs {
+		starts[p.term+1]++
+	}
+	for term := range next.terms.Len() {
+		starts[term+1] += starts[term]
+	}
+	ranked := make([]uint64, len(pairs))
+	for _, p := range pairs {
+		ranked[starts[p.term]] = uint64(^degrees[p.entity])<<32 | uint64(p.entity)
+		starts[p.term]++
+	}
+	next.fill(ranked, starts[:next.terms.Len()])
+	return next
+}
+
+// fill sets each term's entities from its run of ranked, which has a rank above each entity.
+func (p *postings) fill(ranked []uint64, ends []uint32) {
+	p.bounds, p.entities = make([]uint32, 1, len(ends)+1), make([]graph.Entity, 0, len(ranked))
+	var start uint32
+	for _, end := range ends {
+		slices.Sort(ranked[start:end])
+		for _, e := range slices.Compact(ranked[start:end]) {
+			p.entities = append(p.entities, graph.Entity(uint32(e)))
+		}
+		p.bounds, start = append(p.bounds, uint32(len(p.entities))), end
+	}
+}
+
+func (p *postings) save(dst flat.Sections, name string) {
+	p.terms.Save(dst, name)
+	dst[name+".bounds"], dst[name+".entities"] = flat.Bytes(p.bounds), flat.Bytes(p.entities)
+}
+
+func (p *postings) load(src flat.Sections, name string) (ok bool) {
+	p.terms, ok = flat.LoadDictionary(src, name)
+	p.bounds, p.entities = flat.View[uint32](src[name+".bounds"]), flat.View[graph.Entity](src[name+".entities"])
+	return ok && len(p.bounds) == p.terms.Len()+1
+}

@@ -1,0 +1,126 @@
+package text
+
+import (
+	"cmp"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/hoptrail/hoptrail/internal/graph"
+)
+
+// Bounds on the work for one suggestion. Lists are best connected first, so what is cut matters least.
+const (
+	maxListed      = 256   // entities scored for one word
+	maxScanned     = 20000 // entities or words that a completion looks at
+	maxNearWords   = 32
+	maxCompletions = 16 // longer words tried for a word that may be cut short
+)
+
+// functionWords start and join questions; sharing one with a name says nothing.
+var functionWords = strings.Fields(`'s a about an and are as at by did do does for from had has have how in is it many
+	me much of on or tell that the this to was were what when where which who whom whose why with`)
+
+// Near suggests up to n entities for a name or a question that matches none exactly, best first.
+// It favours names that are mostly made of the text's rare words, or of words spelt like them.
+func (ix *Index) Near(text string, n int) []graph.Entity {
+	var words []string
+	for _, t := range Tokenize(text) {
+		if len(words) < maxNearWords && !slices.Contains(functionWords, t.Text) && !slices.Contains(words, t.Text) {
+			words = append(words, t.Text)
+		}
+	}
+	scores, matched := map[graph.Entity]float64{}, map[graph.Entity]int{}
+	for _, word := range words {
+		for e, score := range ix.wordScores(word) {
+			scores[e] += score
+			matched[e]++
+		}
+	}
+	for e := range scores {
+		scores[e] *= math.Sqrt(float64(matched[e]) / float64(max(matched[e], len(Tokenize(ix.graph.Label(e))))))
+	}
+	return ix.best(scores, n)
+}
+
+// wordScores scores the entities that have word, or one like it, in a name.
+func (ix *Index) wordScores(word string) map[graph.Entity]float64 {
+	scores := map[graph.Entity]float64{}
+	credit := func(other string, likeness float64) {
+		entities := ix.words.find(other)
+		rarity := math.Log(1 + float64(ix.graph.NumEntities())/float64(1+len(entities)))
+		for _, e := range entities[:min(len(entities), maxListed)] {
+			scores[e] = max(scores[e], likeness*rarity*math.Sqrt(float64(len(word))))
+		}
+	}
+	credit(word, 1)
+	if len(word) >= minTypoLetters-1 && len(word) <= maxTypoBytes {
+		for _, c := range ix.corrections(word) {
+			credit(c.word, 1-0.25*float64(c.edits))
+		}
+		for _, i := range ix.wordsStarting(word, maxCompletions) {
+			credit(ix.words.terms.At(i), 0.5)
+		}
+	}
+	return scores
+}
+
+func (ix *Index) wordsStarting(prefix string, limit int) []int32 {
+	from, to := ix.wordRank(prefix), ix.wordRank(prefix+"\xff")
+	return ix.sorted[from:min(to, from+limit)]
+}
+
+// best returns the n entities of highest score; the better connected wins a tie.
+func (ix *Index) best(scores map[graph.Entity]float64, n int) []graph.Entity {
+	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b graph.Entity) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(ix.graph.Degree(b), ix.graph.Degree(a)), cmp.Compare(a, b))
+	})
+	return ranked[:max(0, min(n, len(ranked)))]
+}
+
+// Complete returns up to n entities with a name that has prefix at the start of a word: first
+// those that it names, then those whose name starts with it, each best connected first.
+func (ix *Index) Complete(prefix string, n int) []graph.Entity {
+	scores := map[graph.Entity]float64{}
+	for _, e := range ix.Named(prefix) {
+		scores[e] = 3
+	}
+	tokens := Tokenize(prefix)
+	if len(tokens) == 0 || len(tokens) > maxNameTokens {
+		return ix.best(scores, n)
+	}
+	key := string(appendKey([]byte(" "), tokens))
+	for _, e := range ix.completable(tokens) {
+		if len(scores) >= max(n, maxListed) {
+			break
+		}
+		for _, name := range ix.appendNames(nil, e, false) {
+			if at := strings.Index(string(appendKey([]byte(" "), Tokenize(name))), key); at == 0 {
+				scores[e] = max(scores[e], 2)
+			} else if at > 0 {
+				scores[e] = max(scores[e], 1)
+			}
+		}
+	}
+	return ix.best(scores, n)
+}
+
+// completable returns the shortest list that has every entity whose name could hold the tokens,
+// of which the last may be cut short. It is best connected first.
+func (ix *Index) completable(tokens []Token) []graph.Entity {
+	var entities []graph.Entity
+	for _, word := range ix.wordsStarting(tokens[len(tokens)-1].Text, maxScanned) {
+		listed := ix.words.at(word)
+		if entities = append(entities, listed[:min(len(listed), maxScanned)]...); len(entities) >= maxScanned {
+			break
+		}
+	}
+	for _, t := range tokens[:len(tokens)-1] {
+		if listed := ix.words.find(t.Text); len(listed) < len(entities) {
+			entities = slices.Clone(listed)
+		}
+	}
+	slices.SortStableFunc(entities, func(a, b graph.Entity) int { return cmp.Compare(ix.graph.Degree(b), ix.graph.Degree(a)) })
+	return entities
+}
