@@ -1,0 +1,100 @@
+package main
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"runtime"
+	"slices"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"github.com/hoptrail/hoptrail"
+)
+
+// trainFlags adds the flags that both models share.
+func trainFlags(cmd *cobra.Command, o *hoptrail.TrainOptions) {
+	flags := cmd.Flags()
+	flags.DurationVar(&o.Budget, "budget", hoptrail.DefaultBudget, "the most time that the whole command takes")
+	flags.Uint64Var(&o.Seed, "seed", 1, "seed of all random choices")
+	flags.IntVar(&o.Steps, "steps", 0, "train for exactly this many steps, so that a seed gives the same model")
+	flags.BoolVar(&o.Resume, "resume", false, "continue from the last checkpoint")
+	flags.StringVar(&o.Preset, "preset", hoptrail.PresetDefault, "default, or paper for the published network alone")
+	flags.IntVar(&o.Threads, "threads", 0, "cores to use (default all)")
+}
+
+// train runs a training with a progress display, and prints its report. It sets o.Progress before calling run.
+func (a *app) train(o *hoptrail.TrainOptions, run func(*hoptrail.KB) (hoptrail.TrainReport, error)) error {
+	switch {
+	case o.Preset != hoptrail.PresetDefault && o.Preset != hoptrail.PresetPaper:
+		return usagef("--preset is default or paper, not %q", o.Preset)
+	case o.Budget <= 0 || o.Steps < 0 || o.Threads < 0:
+		return usagef("--budget, --steps and --threads must be positive")
+	case o.Threads > 0:
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(o.Threads))
+	}
+	kb, err := a.open()
+	if err != nil {
+		return err
+	}
+	var finish func()
+	o.Progress, finish = a.trainingDisplay()
+	report, err := run(kb)
+	finish()
+	if err != nil {
+		return err
+	}
+	for _, note := range report.Notes {
+		a.notef("%s", note)
+	}
+	if report.Interrupted {
+		a.notef("Interrupted: the best model so far is kept. Add --resume to go on.")
+	}
+	if a.json {
+		return a.printJSON(report)
+	}
+	a.printf("Trained in %.1f s, %.0f examples a second: %s", report.Seconds, report.ExamplesPerSecond, report.Model)
+	for _, name := range slices.Sorted(maps.Keys(report.Validation)) {
+		a.printf("  validation %s: %.4f", name, report.Validation[name])
+	}
+	return nil
+}
+
+func isTerminal(stream any) bool {
+	file, ok := stream.(*os.File)
+	return ok && term.IsTerminal(int(file.Fd()))
+}
+
+// trainingDisplay shows a bar on a terminal, and elsewhere a line now and then.
+func (a *app) trainingDisplay() (show func(hoptrail.Progress), finish func()) {
+	describe := func(p hoptrail.Progress) string {
+		text := fmt.Sprintf("%s: %s left", p.Name, p.Left.Round(time.Second))
+		if p.Loss != 0 {
+			text += fmt.Sprintf(", loss %.3f", p.Loss)
+		}
+		if p.Validated {
+			text += fmt.Sprintf(", validation %.3f", p.Best)
+		}
+		return text
+	}
+	if !isTerminal(a.stderr) {
+		shown := time.Now()
+		return func(p hoptrail.Progress) {
+			if time.Since(shown) > 10*time.Second {
+				shown = time.Now()
+				a.notef("%3.0f%% %s", 100*p.Done, describe(p))
+			}
+		}, func() {}
+	}
+	const ticks = 1000
+	bar := progressbar.NewOptions(ticks, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetWidth(20),
+		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
+	return func(p hoptrail.Progress) {
+		bar.Describe(describe(p))
+		_ = bar.Set(min(int(p.Done*ticks), ticks-1))
+	}, func() { _ = bar.Finish() }
+}

@@ -1,0 +1,2 @@
+// Package eval scores answers and predictions, and calibrates their probabilities.
+package eval
