@@ -1,0 +1,220 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/hoptrail/hoptrail"
+)
+
+func init() {
+	for _, build := range []func(*app) *cobra.Command{facesAddCommand, facesListCommand, facesRemoveCommand, facesIdentifyCommand} {
+		registerUnder("faces", build)
+	}
+}
+
+// faceFlags gives a command the flags that choose the face models.
+func faceFlags(cmd *cobra.Command, options *hoptrail.FaceOptions) {
+	flags := cmd.Flags()
+	flags.StringVar(&options.Detector, "detector", "", "a YuNet or RetinaFace ONNX `file` (default: the gallery's, or the fetched one)")
+	flags.StringVar(&options.Embedder, "embedder", "", "an ArcFace-style ONNX `file` (default: the gallery's, or the fetched one)")
+	flags.StringVar(&options.EmbedderInput, "embedder-input", "", "the embedder's pixel `convention`: arcface, imagenet, raw, or ORDER:MEAN:DEVIATION")
+	flags.Float64Var(&options.Threshold, "threshold", 0, "the least `similarity` at which a face is named (default 0.45)")
+	cmd.PreRunE = func(*cobra.Command, []string) error { return options.Validate() }
+}
+
+// identify names the faces in a photo file, or in standard input for "-".
+func (a *app) identify(cmd *cobra.Command, kb *hoptrail.KB, path string, options hoptrail.FaceOptions) (*hoptrail.Photo, error) {
+	if path == "-" {
+		return kb.Identify(cmd.Context(), a.stdin, options)
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	photo, err := kb.Identify(cmd.Context(), file, options)
+	if errors.Is(err, hoptrail.ErrNoFace) || errors.Is(err, hoptrail.ErrBadPhoto) || errors.Is(err, hoptrail.ErrPhotoTooLarge) {
+		err = fmt.Errorf("%s: %w", path, err)
+	}
+	return photo, err
+}
+
+func facesIdentifyCommand(a *app) *cobra.Command {
+	var options hoptrail.FaceOptions
+	cmd := &cobra.Command{
+		Use:   "identify PHOTO",
+		Short: "Name the enrolled people in a photo, from left to right",
+		Args:  cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			kb, err := a.open()
+			if err != nil {
+				return err
+			}
+			photo, err := a.identify(cmd, kb, args[0], options)
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(photo)
+			}
+			for i, f := range photo.Faces {
+				a.printf("%d. %s (%s)  similarity %.2f  %d×%d at %d,%d", i+1, f.Label, cmp.Or(f.ID, f.Reason), f.Similarity, f.Box.Width, f.Box.Height, f.Box.X, f.Box.Y)
+			}
+			return nil
+		},
+	}
+	faceFlags(cmd, &options)
+	return cmd
+}
+
+func facesAddCommand(a *app) *cobra.Command {
+	var options hoptrail.EnrolOptions
+	var position uint16
+	cmd := &cobra.Command{
+		Use:   "add ENTITY PHOTO... | FOLDER",
+		Short: "Enrol a person from photos, or many people from a folder that has a folder for each",
+		Example: `  hoptrail faces add "Ada Lovelace" ada1.jpg ada2.png
+  hoptrail faces add people/        # people/Ada Lovelace/*.jpg, people/Q7259/*.jpg, ...`,
+		Args: cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			portraits, err := listPortraits(args)
+			if err != nil {
+				return err
+			}
+			for i := range portraits {
+				portraits[i].Face = int(position)
+			}
+			return a.addFaces(cmd, portraits, options)
+		},
+	}
+	faceFlags(cmd, &options.FaceOptions)
+	cmd.Flags().Uint16Var(&position, "face", 0, "in a photo of several people, take face `N` from the left")
+	cmd.Flags().BoolVar(&options.SkipBad, "skip-bad", false, "leave out the photos that cannot be used, and add the others")
+	return cmd
+}
+
+func listPortraits(args []string) ([]hoptrail.Portrait, error) {
+	if len(args) > 1 {
+		return hoptrail.PortraitsOf(args[0], args[1:]...)
+	}
+	if info, err := os.Stat(args[0]); err != nil || !info.IsDir() {
+		return nil, usagef("%s is not a folder: give an entity and its photos, or a folder that has a folder for each entity", args[0])
+	}
+	return hoptrail.PortraitsIn(args[0])
+}
+
+func (a *app) addFaces(cmd *cobra.Command, portraits []hoptrail.Portrait, options hoptrail.EnrolOptions) error {
+	kb, err := a.open()
+	if err != nil {
+		return err
+	}
+	const slow = 50 // photos
+	bar := progressbar.NewOptions(len(portraits), progressbar.OptionSetWriter(a.stderr), progressbar.OptionClearOnFinish(),
+		progressbar.OptionShowCount(), progressbar.OptionSetVisibility(len(portraits) >= slow && isTerminal(a.stderr)))
+	options.Progress = func() { _ = bar.Add(1) }
+	report, err := kb.AddFaces(cmd.Context(), portraits, options)
+	if err != nil {
+		return err
+	}
+	for _, line := range report.Skipped {
+		a.notef("skipped %s", line)
+	}
+	for _, line := range report.Notices {
+		a.notef("%s", line)
+	}
+	if a.json {
+		return a.printJSON(report)
+	}
+	a.printf("Faces added: %d. People: %d. Already enrolled: %d. Skipped: %d.", report.Added, report.People, report.Repeated, len(report.Skipped))
+	return nil
+}
+
+func facesListCommand(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "Show who is enrolled",
+		Args:  cobra.NoArgs,
+		RunE: func(*cobra.Command, []string) error {
+			kb, err := a.open()
+			if err != nil {
+				return err
+			}
+			gallery, err := kb.Faces()
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(gallery)
+			}
+			a.printGallery(gallery)
+			return nil
+		},
+	}
+	acceptFaceFlags(cmd)
+	return cmd
+}
+
+// acceptFaceFlags lets a script pass the same flags to every faces command, also those that run no model.
+func acceptFaceFlags(cmd *cobra.Command) {
+	for _, name := range []string{"detector", "embedder"} {
+		cmd.Flags().String(name, "", "")
+		_ = cmd.Flags().MarkHidden(name)
+	}
+}
+
+func (a *app) printGallery(gallery *hoptrail.Gallery) {
+	if len(gallery.People) == 0 {
+		a.notef("Nobody is enrolled: add a photo of each person with `hoptrail faces add ENTITY PHOTO`.")
+		return
+	}
+	for _, p := range gallery.People {
+		gone := ""
+		if !p.InGraph {
+			gone = ", no longer in the graph"
+		}
+		a.printf("%s (%s%s): %s", p.Label, p.ID, gone, strings.Join(p.Photos, ", "))
+	}
+	a.notef("Embedder: %s, SHA-256 %.12s, input %s", cmp.Or(gallery.Embedder, "the fetched model"), gallery.EmbedderSHA256, gallery.EmbedderInput)
+}
+
+func facesRemoveCommand(a *app) *cobra.Command {
+	var all bool
+	cmd := &cobra.Command{
+		Use:   "remove ENTITY | --all",
+		Short: "Erase a person's faces from the gallery",
+		Args:  cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if all == (len(args) == 1) {
+				return usagef("give one entity, or --all")
+			}
+			kb, err := a.open()
+			if err != nil {
+				return err
+			}
+			var removed int
+			if all {
+				removed, err = kb.RemoveAllFaces(cmd.Context())
+			} else {
+				removed, err = kb.RemoveFaces(cmd.Context(), args[0])
+			}
+			if err != nil {
+				return err
+			}
+			if a.json {
+				return a.printJSON(map[string]int{"removed": removed})
+			}
+			a.printf("Faces erased: %d.", removed)
+			return nil
+		},
+	}
+	cmd.Flags().BoolVar(&all, "all", false, "erase the whole gallery")
+	acceptFaceFlags(cmd)
+	return cmd
+}
