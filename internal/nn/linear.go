@@ -11,7 +11,12 @@ type Linear struct{ Weight, Bias *Param }
 
 // NewLinear returns a layer that roughly keeps the scale of its input.
 func NewLinear(ps *Params, name string, in, out int) Linear {
-	return Linear{ps.Normal(name+".weight", in, out, 1/math.Sqrt(float64(in+out)/2)), ps.Constant(name+".bias", 1, out, 0)}
+	return NewScaledLinear(ps, name, in, out, 1/math.Sqrt(float64(in+out)/2))
+}
+
+// NewScaledLinear returns a layer whose weights start with the given deviation.
+func NewScaledLinear(ps *Params, name string, in, out int, deviation float64) Linear {
+	return Linear{ps.Normal(name+".weight", in, out, deviation), ps.Constant(name+".bias", 1, out, 0)}
 }
 
 type linear struct{ x, weight, bias *Tensor }
