@@ -9,7 +9,8 @@ type Run struct {
 	// Taps holds a pair for each part of the window: where the first pixel reads its input, and the row of weights
 	// that applies. Padding is left out of the window.
 	Taps []int
-	// Depth is how many adjacent inputs, and rows of weights, a tap of Convolve covers.
+	// Depth is how many rows of weights a tap covers. For Convolve they apply to adjacent floats of the input. For
+	// Depthwise they apply to the inputs of successive pixels, and are 1 or 3.
 	Depth int
 }
 
@@ -100,11 +101,15 @@ func clampGo(x []float32, low, high float32) {
 // Depthwise convolves each channel on its own, and clamps the results. bias and each row of weights hold one
 // value for each channel.
 func Depthwise(dst, src, weights, bias []float32, runs []Run, srcStep int, low, high float32) {
-	channels := len(bias)
+	channels, rows := len(bias), len(weights)/len(bias)
 	for _, r := range runs {
-		r.mustFit(dst, src, channels, srcStep, channels, channels)
-		r.mustFitWeights(1, len(weights)/channels)
-		depthwise(dst[r.Dst:], src, weights, bias, r.Taps, r.Pixels, channels, srcStep, low, high)
+		run, depth := depthwise, 1
+		if r.Depth == 3 {
+			run, depth = depthwise3, 3
+		}
+		r.mustFit(dst, src, channels, srcStep, channels, (depth-1)*srcStep+channels)
+		r.mustFitWeights(depth, rows)
+		run(dst[r.Dst:], src, weights, bias, r.Taps, r.Pixels, channels, srcStep, low, high)
 	}
 }
 
@@ -117,6 +122,14 @@ func depthwiseGo(dst, src, weights, bias []float32, taps []int, pixels, channels
 		}
 		clampGo(out, low, high)
 	}
+}
+
+func depthwise3Go(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32) {
+	single := make([]int, 0, 18)
+	for i := 0; i < len(taps); i += 2 {
+		single = append(single, taps[i], taps[i+1], taps[i]+srcStep, taps[i+1]+1, taps[i]+2*srcStep, taps[i+1]+2)
+	}
+	depthwiseGo(dst, src, weights, bias, single, pixels, channels, srcStep, low, high)
 }
 
 // MaxPool sets each channel of each pixel to its greatest value in the window.

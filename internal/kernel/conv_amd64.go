@@ -46,6 +46,27 @@ func depthwise(dst, src, weights, bias []float32, taps []int, pixels, channels, 
 	}
 }
 
+// depthwise3AVX512 equals depthwise3Go.
+//
+//go:noescape
+func depthwise3AVX512(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32)
+
+// depthwise3AVX2 equals depthwise3Go.
+//
+//go:noescape
+func depthwise3AVX2(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32)
+
+func depthwise3(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32) {
+	switch level {
+	case avx512:
+		depthwise3AVX512(dst, src, weights, bias, taps, pixels, channels, srcStep, low, high)
+	case avx2:
+		depthwise3AVX2(dst, src, weights, bias, taps, pixels, channels, srcStep, low, high)
+	default:
+		depthwise3Go(dst, src, weights, bias, taps, pixels, channels, srcStep, low, high)
+	}
+}
+
 // maxPoolAVX512 equals maxPoolGo.
 //
 //go:noescape

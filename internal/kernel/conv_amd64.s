@@ -76,28 +76,28 @@ depth6:
 	VBROADCASTSS     low+160(FP), Z12
 	VBROADCASTSS     high+164(FP), Z13
 	VMAXPS           Z0, Z12, Z0
-	VMINPS           Z0, Z13, Z0
 	VMAXPS           Z1, Z12, Z1
-	VMINPS           Z1, Z13, Z1
 	VMAXPS           Z2, Z12, Z2
-	VMINPS           Z2, Z13, Z2
 	VMAXPS           Z3, Z12, Z3
-	VMINPS           Z3, Z13, Z3
 	VMAXPS           Z4, Z12, Z4
-	VMINPS           Z4, Z13, Z4
 	VMAXPS           Z5, Z12, Z5
-	VMINPS           Z5, Z13, Z5
 	VMAXPS           Z6, Z12, Z6
-	VMINPS           Z6, Z13, Z6
 	VMAXPS           Z7, Z12, Z7
-	VMINPS           Z7, Z13, Z7
 	VMAXPS           Z8, Z12, Z8
-	VMINPS           Z8, Z13, Z8
 	VMAXPS           Z9, Z12, Z9
-	VMINPS           Z9, Z13, Z9
 	VMAXPS           Z10, Z12, Z10
-	VMINPS           Z10, Z13, Z10
 	VMAXPS           Z11, Z12, Z11
+	VMINPS           Z0, Z13, Z0
+	VMINPS           Z1, Z13, Z1
+	VMINPS           Z2, Z13, Z2
+	VMINPS           Z3, Z13, Z3
+	VMINPS           Z4, Z13, Z4
+	VMINPS           Z5, Z13, Z5
+	VMINPS           Z6, Z13, Z6
+	VMINPS           Z7, Z13, Z7
+	VMINPS           Z8, Z13, Z8
+	VMINPS           Z9, Z13, Z9
+	VMINPS           Z10, Z13, Z10
 	VMINPS           Z11, Z13, Z11
 	MOVQ             dstStep+144(FP), SI
 	SHLQ             $0x02, SI
@@ -207,12 +207,12 @@ depth12:
 	VBROADCASTSS     low+160(FP), Z4
 	VBROADCASTSS     high+164(FP), Z5
 	VMAXPS           Z0, Z4, Z0
-	VMINPS           Z0, Z5, Z0
 	VMAXPS           Z1, Z4, Z1
-	VMINPS           Z1, Z5, Z1
 	VMAXPS           Z2, Z4, Z2
-	VMINPS           Z2, Z5, Z2
 	VMAXPS           Z3, Z4, Z3
+	VMINPS           Z0, Z5, Z0
+	VMINPS           Z1, Z5, Z1
+	VMINPS           Z2, Z5, Z2
 	VMINPS           Z3, Z5, Z3
 	MOVQ             dstStep+144(FP), SI
 	SHLQ             $0x02, SI
@@ -283,8 +283,8 @@ depth18:
 	VBROADCASTSS     low+160(FP), Z2
 	VBROADCASTSS     high+164(FP), Z3
 	VMAXPS           Z0, Z2, Z0
-	VMINPS           Z0, Z3, Z0
 	VMAXPS           Z1, Z2, Z1
+	VMINPS           Z0, Z3, Z0
 	VMINPS           Z1, Z3, Z1
 	MOVQ             dstStep+144(FP), SI
 	SHLQ             $0x02, SI
@@ -475,52 +475,52 @@ depth31:
 	VBROADCASTSS low+160(FP), Z24
 	VBROADCASTSS high+164(FP), Z25
 	VMAXPS       Z0, Z24, Z0
-	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
-	VMINPS       Z1, Z25, Z1
 	VMAXPS       Z2, Z24, Z2
-	VMINPS       Z2, Z25, Z2
 	VMAXPS       Z3, Z24, Z3
-	VMINPS       Z3, Z25, Z3
 	VMAXPS       Z4, Z24, Z4
-	VMINPS       Z4, Z25, Z4
 	VMAXPS       Z5, Z24, Z5
-	VMINPS       Z5, Z25, Z5
 	VMAXPS       Z6, Z24, Z6
-	VMINPS       Z6, Z25, Z6
 	VMAXPS       Z7, Z24, Z7
-	VMINPS       Z7, Z25, Z7
 	VMAXPS       Z8, Z24, Z8
-	VMINPS       Z8, Z25, Z8
 	VMAXPS       Z9, Z24, Z9
-	VMINPS       Z9, Z25, Z9
 	VMAXPS       Z10, Z24, Z10
-	VMINPS       Z10, Z25, Z10
 	VMAXPS       Z11, Z24, Z11
-	VMINPS       Z11, Z25, Z11
 	VMAXPS       Z12, Z24, Z12
-	VMINPS       Z12, Z25, Z12
 	VMAXPS       Z13, Z24, Z13
-	VMINPS       Z13, Z25, Z13
 	VMAXPS       Z14, Z24, Z14
-	VMINPS       Z14, Z25, Z14
 	VMAXPS       Z15, Z24, Z15
-	VMINPS       Z15, Z25, Z15
 	VMAXPS       Z16, Z24, Z16
-	VMINPS       Z16, Z25, Z16
 	VMAXPS       Z17, Z24, Z17
-	VMINPS       Z17, Z25, Z17
 	VMAXPS       Z18, Z24, Z18
-	VMINPS       Z18, Z25, Z18
 	VMAXPS       Z19, Z24, Z19
-	VMINPS       Z19, Z25, Z19
 	VMAXPS       Z20, Z24, Z20
-	VMINPS       Z20, Z25, Z20
 	VMAXPS       Z21, Z24, Z21
-	VMINPS       Z21, Z25, Z21
 	VMAXPS       Z22, Z24, Z22
-	VMINPS       Z22, Z25, Z22
 	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z0, Z25, Z0
+	VMINPS       Z1, Z25, Z1
+	VMINPS       Z2, Z25, Z2
+	VMINPS       Z3, Z25, Z3
+	VMINPS       Z4, Z25, Z4
+	VMINPS       Z5, Z25, Z5
+	VMINPS       Z6, Z25, Z6
+	VMINPS       Z7, Z25, Z7
+	VMINPS       Z8, Z25, Z8
+	VMINPS       Z9, Z25, Z9
+	VMINPS       Z10, Z25, Z10
+	VMINPS       Z11, Z25, Z11
+	VMINPS       Z12, Z25, Z12
+	VMINPS       Z13, Z25, Z13
+	VMINPS       Z14, Z25, Z14
+	VMINPS       Z15, Z25, Z15
+	VMINPS       Z16, Z25, Z16
+	VMINPS       Z17, Z25, Z17
+	VMINPS       Z18, Z25, Z18
+	VMINPS       Z19, Z25, Z19
+	VMINPS       Z20, Z25, Z20
+	VMINPS       Z21, Z25, Z21
+	VMINPS       Z22, Z25, Z22
 	VMINPS       Z23, Z25, Z23
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -667,20 +667,20 @@ depth37:
 	VBROADCASTSS low+160(FP), Z8
 	VBROADCASTSS high+164(FP), Z9
 	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
 	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
 	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
 	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
 	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
 	VMINPS       Z7, Z9, Z7
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -766,12 +766,12 @@ depth43:
 	VBROADCASTSS low+160(FP), Z4
 	VBROADCASTSS high+164(FP), Z5
 	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -840,8 +840,8 @@ depth49:
 	VBROADCASTSS low+160(FP), Z2
 	VBROADCASTSS high+164(FP), Z3
 	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -951,40 +951,40 @@ depth56:
 	VBROADCASTSS low+160(FP), Z18
 	VBROADCASTSS high+164(FP), Z19
 	VMAXPS       Z0, Z18, Z0
-	VMINPS       Z0, Z19, Z0
 	VMAXPS       Z1, Z18, Z1
-	VMINPS       Z1, Z19, Z1
 	VMAXPS       Z2, Z18, Z2
-	VMINPS       Z2, Z19, Z2
 	VMAXPS       Z3, Z18, Z3
-	VMINPS       Z3, Z19, Z3
 	VMAXPS       Z4, Z18, Z4
-	VMINPS       Z4, Z19, Z4
 	VMAXPS       Z5, Z18, Z5
-	VMINPS       Z5, Z19, Z5
 	VMAXPS       Z6, Z18, Z6
-	VMINPS       Z6, Z19, Z6
 	VMAXPS       Z7, Z18, Z7
-	VMINPS       Z7, Z19, Z7
 	VMAXPS       Z8, Z18, Z8
-	VMINPS       Z8, Z19, Z8
 	VMAXPS       Z9, Z18, Z9
-	VMINPS       Z9, Z19, Z9
 	VMAXPS       Z10, Z18, Z10
-	VMINPS       Z10, Z19, Z10
 	VMAXPS       Z11, Z18, Z11
-	VMINPS       Z11, Z19, Z11
 	VMAXPS       Z12, Z18, Z12
-	VMINPS       Z12, Z19, Z12
 	VMAXPS       Z13, Z18, Z13
-	VMINPS       Z13, Z19, Z13
 	VMAXPS       Z14, Z18, Z14
-	VMINPS       Z14, Z19, Z14
 	VMAXPS       Z15, Z18, Z15
-	VMINPS       Z15, Z19, Z15
 	VMAXPS       Z16, Z18, Z16
-	VMINPS       Z16, Z19, Z16
 	VMAXPS       Z17, Z18, Z17
+	VMINPS       Z0, Z19, Z0
+	VMINPS       Z1, Z19, Z1
+	VMINPS       Z2, Z19, Z2
+	VMINPS       Z3, Z19, Z3
+	VMINPS       Z4, Z19, Z4
+	VMINPS       Z5, Z19, Z5
+	VMINPS       Z6, Z19, Z6
+	VMINPS       Z7, Z19, Z7
+	VMINPS       Z8, Z19, Z8
+	VMINPS       Z9, Z19, Z9
+	VMINPS       Z10, Z19, Z10
+	VMINPS       Z11, Z19, Z11
+	VMINPS       Z12, Z19, Z12
+	VMINPS       Z13, Z19, Z13
+	VMINPS       Z14, Z19, Z14
+	VMINPS       Z15, Z19, Z15
+	VMINPS       Z16, Z19, Z16
 	VMINPS       Z17, Z19, Z17
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1116,28 +1116,28 @@ depth62:
 	VBROADCASTSS low+160(FP), Z12
 	VBROADCASTSS high+164(FP), Z13
 	VMAXPS       Z0, Z12, Z0
-	VMINPS       Z0, Z13, Z0
 	VMAXPS       Z1, Z12, Z1
-	VMINPS       Z1, Z13, Z1
 	VMAXPS       Z2, Z12, Z2
-	VMINPS       Z2, Z13, Z2
 	VMAXPS       Z3, Z12, Z3
-	VMINPS       Z3, Z13, Z3
 	VMAXPS       Z4, Z12, Z4
-	VMINPS       Z4, Z13, Z4
 	VMAXPS       Z5, Z12, Z5
-	VMINPS       Z5, Z13, Z5
 	VMAXPS       Z6, Z12, Z6
-	VMINPS       Z6, Z13, Z6
 	VMAXPS       Z7, Z12, Z7
-	VMINPS       Z7, Z13, Z7
 	VMAXPS       Z8, Z12, Z8
-	VMINPS       Z8, Z13, Z8
 	VMAXPS       Z9, Z12, Z9
-	VMINPS       Z9, Z13, Z9
 	VMAXPS       Z10, Z12, Z10
-	VMINPS       Z10, Z13, Z10
 	VMAXPS       Z11, Z12, Z11
+	VMINPS       Z0, Z13, Z0
+	VMINPS       Z1, Z13, Z1
+	VMINPS       Z2, Z13, Z2
+	VMINPS       Z3, Z13, Z3
+	VMINPS       Z4, Z13, Z4
+	VMINPS       Z5, Z13, Z5
+	VMINPS       Z6, Z13, Z6
+	VMINPS       Z7, Z13, Z7
+	VMINPS       Z8, Z13, Z8
+	VMINPS       Z9, Z13, Z9
+	VMINPS       Z10, Z13, Z10
 	VMINPS       Z11, Z13, Z11
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1236,16 +1236,16 @@ depth68:
 	VBROADCASTSS low+160(FP), Z6
 	VBROADCASTSS high+164(FP), Z7
 	VMAXPS       Z0, Z6, Z0
-	VMINPS       Z0, Z7, Z0
 	VMAXPS       Z1, Z6, Z1
-	VMINPS       Z1, Z7, Z1
 	VMAXPS       Z2, Z6, Z2
-	VMINPS       Z2, Z7, Z2
 	VMAXPS       Z3, Z6, Z3
-	VMINPS       Z3, Z7, Z3
 	VMAXPS       Z4, Z6, Z4
-	VMINPS       Z4, Z7, Z4
 	VMAXPS       Z5, Z6, Z5
+	VMINPS       Z0, Z7, Z0
+	VMINPS       Z1, Z7, Z1
+	VMINPS       Z2, Z7, Z2
+	VMINPS       Z3, Z7, Z3
+	VMINPS       Z4, Z7, Z4
 	VMINPS       Z5, Z7, Z5
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1321,10 +1321,10 @@ depth74:
 	VBROADCASTSS low+160(FP), Z3
 	VBROADCASTSS high+164(FP), Z4
 	VMAXPS       Z0, Z3, Z0
-	VMINPS       Z0, Z4, Z0
 	VMAXPS       Z1, Z3, Z1
-	VMINPS       Z1, Z4, Z1
 	VMAXPS       Z2, Z3, Z2
+	VMINPS       Z0, Z4, Z0
+	VMINPS       Z1, Z4, Z1
 	VMINPS       Z2, Z4, Z2
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1449,52 +1449,52 @@ depth81:
 	VBROADCASTSS low+160(FP), Z24
 	VBROADCASTSS high+164(FP), Z25
 	VMAXPS       Z0, Z24, Z0
-	VMINPS       Z0, Z25, Z0
 	VMAXPS       Z1, Z24, Z1
-	VMINPS       Z1, Z25, Z1
 	VMAXPS       Z2, Z24, Z2
-	VMINPS       Z2, Z25, Z2
 	VMAXPS       Z3, Z24, Z3
-	VMINPS       Z3, Z25, Z3
 	VMAXPS       Z4, Z24, Z4
-	VMINPS       Z4, Z25, Z4
 	VMAXPS       Z5, Z24, Z5
-	VMINPS       Z5, Z25, Z5
 	VMAXPS       Z6, Z24, Z6
-	VMINPS       Z6, Z25, Z6
 	VMAXPS       Z7, Z24, Z7
-	VMINPS       Z7, Z25, Z7
 	VMAXPS       Z8, Z24, Z8
-	VMINPS       Z8, Z25, Z8
 	VMAXPS       Z9, Z24, Z9
-	VMINPS       Z9, Z25, Z9
 	VMAXPS       Z10, Z24, Z10
-	VMINPS       Z10, Z25, Z10
 	VMAXPS       Z11, Z24, Z11
-	VMINPS       Z11, Z25, Z11
 	VMAXPS       Z12, Z24, Z12
-	VMINPS       Z12, Z25, Z12
 	VMAXPS       Z13, Z24, Z13
-	VMINPS       Z13, Z25, Z13
 	VMAXPS       Z14, Z24, Z14
-	VMINPS       Z14, Z25, Z14
 	VMAXPS       Z15, Z24, Z15
-	VMINPS       Z15, Z25, Z15
 	VMAXPS       Z16, Z24, Z16
-	VMINPS       Z16, Z25, Z16
 	VMAXPS       Z17, Z24, Z17
-	VMINPS       Z17, Z25, Z17
 	VMAXPS       Z18, Z24, Z18
-	VMINPS       Z18, Z25, Z18
 	VMAXPS       Z19, Z24, Z19
-	VMINPS       Z19, Z25, Z19
 	VMAXPS       Z20, Z24, Z20
-	VMINPS       Z20, Z25, Z20
 	VMAXPS       Z21, Z24, Z21
-	VMINPS       Z21, Z25, Z21
 	VMAXPS       Z22, Z24, Z22
-	VMINPS       Z22, Z25, Z22
 	VMAXPS       Z23, Z24, Z23
+	VMINPS       Z0, Z25, Z0
+	VMINPS       Z1, Z25, Z1
+	VMINPS       Z2, Z25, Z2
+	VMINPS       Z3, Z25, Z3
+	VMINPS       Z4, Z25, Z4
+	VMINPS       Z5, Z25, Z5
+	VMINPS       Z6, Z25, Z6
+	VMINPS       Z7, Z25, Z7
+	VMINPS       Z8, Z25, Z8
+	VMINPS       Z9, Z25, Z9
+	VMINPS       Z10, Z25, Z10
+	VMINPS       Z11, Z25, Z11
+	VMINPS       Z12, Z25, Z12
+	VMINPS       Z13, Z25, Z13
+	VMINPS       Z14, Z25, Z14
+	VMINPS       Z15, Z25, Z15
+	VMINPS       Z16, Z25, Z16
+	VMINPS       Z17, Z25, Z17
+	VMINPS       Z18, Z25, Z18
+	VMINPS       Z19, Z25, Z19
+	VMINPS       Z20, Z25, Z20
+	VMINPS       Z21, Z25, Z21
+	VMINPS       Z22, Z25, Z22
 	VMINPS       Z23, Z25, Z23
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1647,36 +1647,36 @@ depth87:
 	VBROADCASTSS low+160(FP), Z16
 	VBROADCASTSS high+164(FP), Z17
 	VMAXPS       Z0, Z16, Z0
-	VMINPS       Z0, Z17, Z0
 	VMAXPS       Z1, Z16, Z1
-	VMINPS       Z1, Z17, Z1
 	VMAXPS       Z2, Z16, Z2
-	VMINPS       Z2, Z17, Z2
 	VMAXPS       Z3, Z16, Z3
-	VMINPS       Z3, Z17, Z3
 	VMAXPS       Z4, Z16, Z4
-	VMINPS       Z4, Z17, Z4
 	VMAXPS       Z5, Z16, Z5
-	VMINPS       Z5, Z17, Z5
 	VMAXPS       Z6, Z16, Z6
-	VMINPS       Z6, Z17, Z6
 	VMAXPS       Z7, Z16, Z7
-	VMINPS       Z7, Z17, Z7
 	VMAXPS       Z8, Z16, Z8
-	VMINPS       Z8, Z17, Z8
 	VMAXPS       Z9, Z16, Z9
-	VMINPS       Z9, Z17, Z9
 	VMAXPS       Z10, Z16, Z10
-	VMINPS       Z10, Z17, Z10
 	VMAXPS       Z11, Z16, Z11
-	VMINPS       Z11, Z17, Z11
 	VMAXPS       Z12, Z16, Z12
-	VMINPS       Z12, Z17, Z12
 	VMAXPS       Z13, Z16, Z13
-	VMINPS       Z13, Z17, Z13
 	VMAXPS       Z14, Z16, Z14
-	VMINPS       Z14, Z17, Z14
 	VMAXPS       Z15, Z16, Z15
+	VMINPS       Z0, Z17, Z0
+	VMINPS       Z1, Z17, Z1
+	VMINPS       Z2, Z17, Z2
+	VMINPS       Z3, Z17, Z3
+	VMINPS       Z4, Z17, Z4
+	VMINPS       Z5, Z17, Z5
+	VMINPS       Z6, Z17, Z6
+	VMINPS       Z7, Z17, Z7
+	VMINPS       Z8, Z17, Z8
+	VMINPS       Z9, Z17, Z9
+	VMINPS       Z10, Z17, Z10
+	VMINPS       Z11, Z17, Z11
+	VMINPS       Z12, Z17, Z12
+	VMINPS       Z13, Z17, Z13
+	VMINPS       Z14, Z17, Z14
 	VMINPS       Z15, Z17, Z15
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1788,20 +1788,20 @@ depth93:
 	VBROADCASTSS low+160(FP), Z8
 	VBROADCASTSS high+164(FP), Z9
 	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
 	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
 	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
 	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
 	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
 	VMINPS       Z7, Z9, Z7
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -1884,12 +1884,12 @@ depth99:
 	VBROADCASTSS low+160(FP), Z4
 	VBROADCASTSS high+164(FP), Z5
 	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2013,28 +2013,28 @@ depth6:
 	VBROADCASTSS low+160(FP), Y12
 	VBROADCASTSS high+164(FP), Y13
 	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
 	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
 	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
 	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
 	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
 	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
 	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
 	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
 	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
 	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VMINPS       Y4, Y13, Y4
+	VMINPS       Y5, Y13, Y5
+	VMINPS       Y6, Y13, Y6
+	VMINPS       Y7, Y13, Y7
+	VMINPS       Y8, Y13, Y8
+	VMINPS       Y9, Y13, Y9
+	VMINPS       Y10, Y13, Y10
 	VMINPS       Y11, Y13, Y11
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2151,12 +2151,12 @@ depth12:
 	VBROADCASTSS low+160(FP), Y4
 	VBROADCASTSS high+164(FP), Y5
 	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2232,8 +2232,8 @@ depth18:
 	VBROADCASTSS low+160(FP), Y2
 	VBROADCASTSS high+164(FP), Y3
 	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2395,28 +2395,28 @@ depth31:
 	VBROADCASTSS low+160(FP), Y12
 	VBROADCASTSS high+164(FP), Y13
 	VMAXPS       Y0, Y12, Y0
-	VMINPS       Y0, Y13, Y0
 	VMAXPS       Y1, Y12, Y1
-	VMINPS       Y1, Y13, Y1
 	VMAXPS       Y2, Y12, Y2
-	VMINPS       Y2, Y13, Y2
 	VMAXPS       Y3, Y12, Y3
-	VMINPS       Y3, Y13, Y3
 	VMAXPS       Y4, Y12, Y4
-	VMINPS       Y4, Y13, Y4
 	VMAXPS       Y5, Y12, Y5
-	VMINPS       Y5, Y13, Y5
 	VMAXPS       Y6, Y12, Y6
-	VMINPS       Y6, Y13, Y6
 	VMAXPS       Y7, Y12, Y7
-	VMINPS       Y7, Y13, Y7
 	VMAXPS       Y8, Y12, Y8
-	VMINPS       Y8, Y13, Y8
 	VMAXPS       Y9, Y12, Y9
-	VMINPS       Y9, Y13, Y9
 	VMAXPS       Y10, Y12, Y10
-	VMINPS       Y10, Y13, Y10
 	VMAXPS       Y11, Y12, Y11
+	VMINPS       Y0, Y13, Y0
+	VMINPS       Y1, Y13, Y1
+	VMINPS       Y2, Y13, Y2
+	VMINPS       Y3, Y13, Y3
+	VMINPS       Y4, Y13, Y4
+	VMINPS       Y5, Y13, Y5
+	VMINPS       Y6, Y13, Y6
+	VMINPS       Y7, Y13, Y7
+	VMINPS       Y8, Y13, Y8
+	VMINPS       Y9, Y13, Y9
+	VMINPS       Y10, Y13, Y10
 	VMINPS       Y11, Y13, Y11
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2530,20 +2530,20 @@ depth37:
 	VBROADCASTSS low+160(FP), Y8
 	VBROADCASTSS high+164(FP), Y9
 	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
 	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
 	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
 	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
 	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y0, Y9, Y0
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2632,12 +2632,12 @@ depth43:
 	VBROADCASTSS low+160(FP), Y4
 	VBROADCASTSS high+164(FP), Y5
 	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2709,8 +2709,8 @@ depth49:
 	VBROADCASTSS low+160(FP), Y2
 	VBROADCASTSS high+164(FP), Y3
 	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	MOVQ         dstStep+144(FP), SI
 	SHLQ         $0x02, SI
@@ -2750,7 +2750,7 @@ done1:
 	RET
 
 // func depthwiseAVX512(dst []float32, src []float32, weights []float32, bias []float32, taps []int, pixels int, channels int, srcStep int, low float32, high float32)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·depthwiseAVX512(SB), NOSPLIT, $0-152
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -2777,68 +2777,97 @@ loop3:
 	VMOVUPS Z0, Z5
 	VMOVUPS Z0, Z6
 	VMOVUPS Z0, Z7
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap5:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	LEAQ         (R11)(DX*2), R12
-	ADDQ         DX, R12
-	LEAQ         (R12)(DX*2), R13
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z8
+	VMOVUPS      (R13), Z9
+	PREFETCHT0   (R13)(DX*8)
 	ADDQ         DX, R13
-	MOVQ         channels+128(FP), R14
-	IMULQ        8(R9), R14
-	ADDQ         DI, R14
-	MOVQ         weights_base+48(FP), R15
-	VMOVUPS      (R15)(R14*4), Z8
-	VFMADD231PS  (R11), Z8, Z0
-	VFMADD231PS  (R11)(DX*1), Z8, Z1
-	VFMADD231PS  (R11)(DX*2), Z8, Z2
-	VFMADD231PS  (R12), Z8, Z3
-	VFMADD231PS  (R12)(DX*1), Z8, Z4
-	VFMADD231PS  (R12)(DX*2), Z8, Z5
-	VFMADD231PS  (R13), Z8, Z6
-	VFMADD231PS  (R13)(DX*1), Z8, Z7
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	VMOVUPS      (R13), Z10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z11
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z12
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z13
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z14
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z15
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z16
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z12, Z8, Z3
+	VFMADD231PS  Z13, Z8, Z4
+	VFMADD231PS  Z14, Z8, Z5
+	VFMADD231PS  Z15, Z8, Z6
+	VFMADD231PS  Z16, Z8, Z7
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap5
 	VBROADCASTSS low+144(FP), Z8
 	VBROADCASTSS high+148(FP), Z9
 	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
 	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
 	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
 	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
 	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
 	VMINPS       Z7, Z9, Z7
 	LEAQ         (AX)(DI*4), R8
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z1, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z2, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z3, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z4, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z5, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z6, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z7, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
@@ -2861,76 +2890,97 @@ end4:
 	VMOVUPS   Z0, Z5
 	VMOVUPS   Z0, Z6
 	VMOVUPS   Z0, Z7
-	MOVQ      taps_base+96(FP), R8
-	MOVQ      taps_len+104(FP), R9
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
 
 tap7:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	LEAQ         (R10)(DX*2), R11
-	ADDQ         DX, R11
-	LEAQ         (R11)(DX*2), R12
-	ADDQ         DX, R12
-	MOVQ         channels+128(FP), R13
-	IMULQ        8(R8), R13
-	ADDQ         DI, R13
-	MOVQ         weights_base+48(FP), R14
-	VMOVUPS.Z    (R14)(R13*4), K1, Z8
-	VMOVUPS.Z    (R10), K1, Z9
-	VFMADD231PS  Z9, Z8, Z0
-	VMOVUPS.Z    (R10)(DX*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z1
-	VMOVUPS.Z    (R10)(DX*2), K1, Z9
-	VFMADD231PS  Z9, Z8, Z2
-	VMOVUPS.Z    (R11), K1, Z9
-	VFMADD231PS  Z9, Z8, Z3
-	VMOVUPS.Z    (R11)(DX*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z4
-	VMOVUPS.Z    (R11)(DX*2), K1, Z9
-	VFMADD231PS  Z9, Z8, Z5
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z8
 	VMOVUPS.Z    (R12), K1, Z9
-	VFMADD231PS  Z9, Z8, Z6
-	VMOVUPS.Z    (R12)(DX*1), K1, Z9
-	VFMADD231PS  Z9, Z8, Z7
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z12
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z13
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z14
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z15
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z16
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Z9, Z8, Z0
+	VFMADD231PS  Z10, Z8, Z1
+	VFMADD231PS  Z11, Z8, Z2
+	VFMADD231PS  Z12, Z8, Z3
+	VFMADD231PS  Z13, Z8, Z4
+	VFMADD231PS  Z14, Z8, Z5
+	VFMADD231PS  Z15, Z8, Z6
+	VFMADD231PS  Z16, Z8, Z7
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap7
 	VBROADCASTSS low+144(FP), Z8
 	VBROADCASTSS high+148(FP), Z9
 	VMAXPS       Z0, Z8, Z0
-	VMINPS       Z0, Z9, Z0
 	VMAXPS       Z1, Z8, Z1
-	VMINPS       Z1, Z9, Z1
 	VMAXPS       Z2, Z8, Z2
-	VMINPS       Z2, Z9, Z2
 	VMAXPS       Z3, Z8, Z3
-	VMINPS       Z3, Z9, Z3
 	VMAXPS       Z4, Z8, Z4
-	VMINPS       Z4, Z9, Z4
 	VMAXPS       Z5, Z8, Z5
-	VMINPS       Z5, Z9, Z5
 	VMAXPS       Z6, Z8, Z6
-	VMINPS       Z6, Z9, Z6
 	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
 	VMINPS       Z7, Z9, Z7
 	LEAQ         (AX)(DI*4), SI
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done6:
@@ -2961,46 +3011,61 @@ loop10:
 	VMOVUPS Z0, Z1
 	VMOVUPS Z0, Z2
 	VMOVUPS Z0, Z3
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap12:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	LEAQ         (R11)(DX*2), R12
-	ADDQ         DX, R12
-	MOVQ         channels+128(FP), R13
-	IMULQ        8(R9), R13
-	ADDQ         DI, R13
-	MOVQ         weights_base+48(FP), R14
-	VMOVUPS      (R14)(R13*4), Z4
-	VFMADD231PS  (R11), Z4, Z0
-	VFMADD231PS  (R11)(DX*1), Z4, Z1
-	VFMADD231PS  (R11)(DX*2), Z4, Z2
-	VFMADD231PS  (R12), Z4, Z3
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z4
+	VMOVUPS      (R13), Z5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z8
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z5, Z4, Z0
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z8, Z4, Z3
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap12
 	VBROADCASTSS low+144(FP), Z4
 	VBROADCASTSS high+148(FP), Z5
 	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
 	LEAQ         (AX)(DI*4), R8
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z1, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z2, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z3, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
@@ -3019,50 +3084,61 @@ end11:
 	VMOVUPS   Z0, Z1
 	VMOVUPS   Z0, Z2
 	VMOVUPS   Z0, Z3
-	MOVQ      taps_base+96(FP), R8
-	MOVQ      taps_len+104(FP), R9
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
 
 tap14:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	LEAQ         (R10)(DX*2), R11
-	ADDQ         DX, R11
-	MOVQ         channels+128(FP), R12
-	IMULQ        8(R8), R12
-	ADDQ         DI, R12
-	MOVQ         weights_base+48(FP), R13
-	VMOVUPS.Z    (R13)(R12*4), K1, Z4
-	VMOVUPS.Z    (R10), K1, Z5
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z4
+	VMOVUPS.Z    (R12), K1, Z5
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z8
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Z5, Z4, Z0
-	VMOVUPS.Z    (R10)(DX*1), K1, Z5
-	VFMADD231PS  Z5, Z4, Z1
-	VMOVUPS.Z    (R10)(DX*2), K1, Z5
-	VFMADD231PS  Z5, Z4, Z2
-	VMOVUPS.Z    (R11), K1, Z5
-	VFMADD231PS  Z5, Z4, Z3
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	VFMADD231PS  Z6, Z4, Z1
+	VFMADD231PS  Z7, Z4, Z2
+	VFMADD231PS  Z8, Z4, Z3
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap14
 	VBROADCASTSS low+144(FP), Z4
 	VBROADCASTSS high+148(FP), Z5
 	VMAXPS       Z0, Z4, Z0
-	VMINPS       Z0, Z5, Z0
 	VMAXPS       Z1, Z4, Z1
-	VMINPS       Z1, Z5, Z1
 	VMAXPS       Z2, Z4, Z2
-	VMINPS       Z2, Z5, Z2
 	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
 	VMINPS       Z3, Z5, Z3
 	LEAQ         (AX)(DI*4), SI
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done13:
@@ -3091,34 +3167,43 @@ loop17:
 	MOVQ    bias_base+72(FP), R9
 	VMOVUPS (R9)(DI*4), Z0
 	VMOVUPS Z0, Z1
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap19:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	MOVQ         channels+128(FP), R12
-	IMULQ        8(R9), R12
-	ADDQ         DI, R12
-	MOVQ         weights_base+48(FP), R13
-	VMOVUPS      (R13)(R12*4), Z2
-	VFMADD231PS  (R11), Z2, Z0
-	VFMADD231PS  (R11)(DX*1), Z2, Z1
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z2
+	VMOVUPS      (R13), Z3
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z4
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z3, Z2, Z0
+	VFMADD231PS  Z4, Z2, Z1
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap19
 	VBROADCASTSS low+144(FP), Z2
 	VBROADCASTSS high+148(FP), Z3
 	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	LEAQ         (AX)(DI*4), R8
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Z1, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
@@ -3135,36 +3220,43 @@ end18:
 	MOVQ      bias_base+72(FP), R8
 	VMOVUPS.Z (R8)(DI*4), K1, Z0
 	VMOVUPS   Z0, Z1
-	MOVQ      taps_base+96(FP), R8
-	MOVQ      taps_len+104(FP), R9
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
 
 tap21:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	MOVQ         channels+128(FP), R11
-	IMULQ        8(R8), R11
-	ADDQ         DI, R11
-	MOVQ         weights_base+48(FP), R12
-	VMOVUPS.Z    (R12)(R11*4), K1, Z2
-	VMOVUPS.Z    (R10), K1, Z3
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z2
+	VMOVUPS.Z    (R12), K1, Z3
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z4
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Z3, Z2, Z0
-	VMOVUPS.Z    (R10)(DX*1), K1, Z3
-	VFMADD231PS  Z3, Z2, Z1
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	VFMADD231PS  Z4, Z2, Z1
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap21
 	VBROADCASTSS low+144(FP), Z2
 	VBROADCASTSS high+148(FP), Z3
 	VMAXPS       Z0, Z2, Z0
-	VMINPS       Z0, Z3, Z0
 	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z0, Z3, Z0
 	VMINPS       Z1, Z3, Z1
 	LEAQ         (AX)(DI*4), SI
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done20:
@@ -3192,20 +3284,24 @@ loop24:
 	LEAQ    (CX)(DI*4), R8
 	MOVQ    bias_base+72(FP), R9
 	VMOVUPS (R9)(DI*4), Z0
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap26:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	MOVQ         channels+128(FP), R12
-	IMULQ        8(R9), R12
-	ADDQ         DI, R12
-	MOVQ         weights_base+48(FP), R13
-	VMOVUPS      (R13)(R12*4), Z1
-	VFMADD231PS  (R11), Z1, Z0
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z1
+	VMOVUPS      (R13), Z2
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z2, Z1, Z0
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap26
 	VBROADCASTSS low+144(FP), Z1
 	VBROADCASTSS high+148(FP), Z2
@@ -3215,6 +3311,7 @@ tap26:
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000010, DI
 	SUBQ         $0x00000010, SI
@@ -3230,21 +3327,24 @@ end25:
 	LEAQ      (CX)(DI*4), SI
 	MOVQ      bias_base+72(FP), R8
 	VMOVUPS.Z (R8)(DI*4), K1, Z0
-	MOVQ      taps_base+96(FP), R8
-	MOVQ      taps_len+104(FP), R9
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
 
 tap28:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	MOVQ         channels+128(FP), R11
-	IMULQ        8(R8), R11
-	ADDQ         DI, R11
-	MOVQ         weights_base+48(FP), R12
-	VMOVUPS.Z    (R12)(R11*4), K1, Z1
-	VMOVUPS.Z    (R10), K1, Z2
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z1
+	VMOVUPS.Z    (R12), K1, Z2
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Z2, Z1, Z0
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap28
 	VBROADCASTSS low+144(FP), Z1
 	VBROADCASTSS high+148(FP), Z2
@@ -3254,6 +3354,7 @@ tap28:
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done27:
@@ -3272,7 +3373,7 @@ end23:
 	RET
 
 // func depthwiseAVX2(dst []float32, src []float32, weights []float32, bias []float32, taps []int, pixels int, channels int, srcStep int, low float32, high float32)
-// Requires: AVX, AVX2, FMA3
+// Requires: AVX, AVX2, FMA3, MMX+
 TEXT ·depthwiseAVX2(SB), NOSPLIT, $0-152
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -3299,68 +3400,97 @@ loop3:
 	VMOVUPS Y0, Y5
 	VMOVUPS Y0, Y6
 	VMOVUPS Y0, Y7
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap5:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	LEAQ         (R11)(DX*2), R12
-	ADDQ         DX, R12
-	LEAQ         (R12)(DX*2), R13
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y8
+	VMOVUPS      (R13), Y9
+	PREFETCHT0   (R13)(DX*8)
 	ADDQ         DX, R13
-	MOVQ         channels+128(FP), R14
-	IMULQ        8(R9), R14
-	ADDQ         DI, R14
-	MOVQ         weights_base+48(FP), R15
-	VMOVUPS      (R15)(R14*4), Y8
-	VFMADD231PS  (R11), Y8, Y0
-	VFMADD231PS  (R11)(DX*1), Y8, Y1
-	VFMADD231PS  (R11)(DX*2), Y8, Y2
-	VFMADD231PS  (R12), Y8, Y3
-	VFMADD231PS  (R12)(DX*1), Y8, Y4
-	VFMADD231PS  (R12)(DX*2), Y8, Y5
-	VFMADD231PS  (R13), Y8, Y6
-	VFMADD231PS  (R13)(DX*1), Y8, Y7
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	VMOVUPS      (R13), Y10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y9, Y8, Y0
+	VFMADD231PS  Y10, Y8, Y1
+	VMOVUPS      (R13), Y9
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y9, Y8, Y2
+	VFMADD231PS  Y10, Y8, Y3
+	VMOVUPS      (R13), Y9
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y9, Y8, Y4
+	VFMADD231PS  Y10, Y8, Y5
+	VMOVUPS      (R13), Y9
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y9, Y8, Y6
+	VFMADD231PS  Y10, Y8, Y7
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap5
 	VBROADCASTSS low+144(FP), Y8
 	VBROADCASTSS high+148(FP), Y9
 	VMAXPS       Y0, Y8, Y0
-	VMINPS       Y0, Y9, Y0
 	VMAXPS       Y1, Y8, Y1
-	VMINPS       Y1, Y9, Y1
 	VMAXPS       Y2, Y8, Y2
-	VMINPS       Y2, Y9, Y2
 	VMAXPS       Y3, Y8, Y3
-	VMINPS       Y3, Y9, Y3
 	VMAXPS       Y4, Y8, Y4
-	VMINPS       Y4, Y9, Y4
 	VMAXPS       Y5, Y8, Y5
-	VMINPS       Y5, Y9, Y5
 	VMAXPS       Y6, Y8, Y6
-	VMINPS       Y6, Y9, Y6
 	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y0, Y9, Y0
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
 	VMINPS       Y7, Y9, Y7
 	LEAQ         (AX)(DI*4), R8
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y1, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y2, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y3, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y4, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y5, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y6, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y7, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
@@ -3386,76 +3516,97 @@ end4:
 	VMOVUPS      Y1, Y6
 	VMOVUPS      Y1, Y7
 	VMOVUPS      Y1, Y8
-	MOVQ         taps_base+96(FP), R8
-	MOVQ         taps_len+104(FP), R9
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
 
 tap7:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	LEAQ         (R10)(DX*2), R11
-	ADDQ         DX, R11
-	LEAQ         (R11)(DX*2), R12
-	ADDQ         DX, R12
-	MOVQ         channels+128(FP), R13
-	IMULQ        8(R8), R13
-	ADDQ         DI, R13
-	MOVQ         weights_base+48(FP), R14
-	VMASKMOVPS   (R14)(R13*4), Y0, Y9
-	VMASKMOVPS   (R10), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y1
-	VMASKMOVPS   (R10)(DX*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y2
-	VMASKMOVPS   (R10)(DX*2), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y3
-	VMASKMOVPS   (R11), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y4
-	VMASKMOVPS   (R11)(DX*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y5
-	VMASKMOVPS   (R11)(DX*2), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y6
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y9
 	VMASKMOVPS   (R12), Y0, Y10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y10, Y9, Y1
+	VFMADD231PS  Y11, Y9, Y2
+	VMASKMOVPS   (R12), Y0, Y10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y10, Y9, Y3
+	VFMADD231PS  Y11, Y9, Y4
+	VMASKMOVPS   (R12), Y0, Y10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y10, Y9, Y5
+	VFMADD231PS  Y11, Y9, Y6
+	VMASKMOVPS   (R12), Y0, Y10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Y10, Y9, Y7
-	VMASKMOVPS   (R12)(DX*1), Y0, Y10
-	VFMADD231PS  Y10, Y9, Y8
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	VFMADD231PS  Y11, Y9, Y8
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap7
 	VBROADCASTSS low+144(FP), Y9
 	VBROADCASTSS high+148(FP), Y10
 	VMAXPS       Y1, Y9, Y1
-	VMINPS       Y1, Y10, Y1
 	VMAXPS       Y2, Y9, Y2
-	VMINPS       Y2, Y10, Y2
 	VMAXPS       Y3, Y9, Y3
-	VMINPS       Y3, Y10, Y3
 	VMAXPS       Y4, Y9, Y4
-	VMINPS       Y4, Y10, Y4
 	VMAXPS       Y5, Y9, Y5
-	VMINPS       Y5, Y10, Y5
 	VMAXPS       Y6, Y9, Y6
-	VMINPS       Y6, Y10, Y6
 	VMAXPS       Y7, Y9, Y7
-	VMINPS       Y7, Y10, Y7
 	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y1, Y10, Y1
+	VMINPS       Y2, Y10, Y2
+	VMINPS       Y3, Y10, Y3
+	VMINPS       Y4, Y10, Y4
+	VMINPS       Y5, Y10, Y5
+	VMINPS       Y6, Y10, Y6
+	VMINPS       Y7, Y10, Y7
 	VMINPS       Y8, Y10, Y8
 	LEAQ         (AX)(DI*4), SI
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done6:
@@ -3486,46 +3637,61 @@ loop10:
 	VMOVUPS Y0, Y1
 	VMOVUPS Y0, Y2
 	VMOVUPS Y0, Y3
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap12:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	LEAQ         (R11)(DX*2), R12
-	ADDQ         DX, R12
-	MOVQ         channels+128(FP), R13
-	IMULQ        8(R9), R13
-	ADDQ         DI, R13
-	MOVQ         weights_base+48(FP), R14
-	VMOVUPS      (R14)(R13*4), Y4
-	VFMADD231PS  (R11), Y4, Y0
-	VFMADD231PS  (R11)(DX*1), Y4, Y1
-	VFMADD231PS  (R11)(DX*2), Y4, Y2
-	VFMADD231PS  (R12), Y4, Y3
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y4
+	VMOVUPS      (R13), Y5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y5, Y4, Y0
+	VFMADD231PS  Y6, Y4, Y1
+	VMOVUPS      (R13), Y5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y5, Y4, Y2
+	VFMADD231PS  Y6, Y4, Y3
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap12
 	VBROADCASTSS low+144(FP), Y4
 	VBROADCASTSS high+148(FP), Y5
 	VMAXPS       Y0, Y4, Y0
-	VMINPS       Y0, Y5, Y0
 	VMAXPS       Y1, Y4, Y1
-	VMINPS       Y1, Y5, Y1
 	VMAXPS       Y2, Y4, Y2
-	VMINPS       Y2, Y5, Y2
 	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
 	VMINPS       Y3, Y5, Y3
 	LEAQ         (AX)(DI*4), R8
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y1, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y2, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y3, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
@@ -3547,50 +3713,61 @@ end11:
 	VMOVUPS      Y1, Y2
 	VMOVUPS      Y1, Y3
 	VMOVUPS      Y1, Y4
-	MOVQ         taps_base+96(FP), R8
-	MOVQ         taps_len+104(FP), R9
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
 
 tap14:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	LEAQ         (R10)(DX*2), R11
-	ADDQ         DX, R11
-	MOVQ         channels+128(FP), R12
-	IMULQ        8(R8), R12
-	ADDQ         DI, R12
-	MOVQ         weights_base+48(FP), R13
-	VMASKMOVPS   (R13)(R12*4), Y0, Y5
-	VMASKMOVPS   (R10), Y0, Y6
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y5
+	VMASKMOVPS   (R12), Y0, Y6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Y6, Y5, Y1
-	VMASKMOVPS   (R10)(DX*1), Y0, Y6
-	VFMADD231PS  Y6, Y5, Y2
-	VMASKMOVPS   (R10)(DX*2), Y0, Y6
+	VFMADD231PS  Y7, Y5, Y2
+	VMASKMOVPS   (R12), Y0, Y6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Y6, Y5, Y3
-	VMASKMOVPS   (R11), Y0, Y6
-	VFMADD231PS  Y6, Y5, Y4
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	VFMADD231PS  Y7, Y5, Y4
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap14
 	VBROADCASTSS low+144(FP), Y5
 	VBROADCASTSS high+148(FP), Y6
 	VMAXPS       Y1, Y5, Y1
-	VMINPS       Y1, Y6, Y1
 	VMAXPS       Y2, Y5, Y2
-	VMINPS       Y2, Y6, Y2
 	VMAXPS       Y3, Y5, Y3
-	VMINPS       Y3, Y6, Y3
 	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
 	VMINPS       Y4, Y6, Y4
 	LEAQ         (AX)(DI*4), SI
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done13:
@@ -3619,34 +3796,43 @@ loop17:
 	MOVQ    bias_base+72(FP), R9
 	VMOVUPS (R9)(DI*4), Y0
 	VMOVUPS Y0, Y1
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap19:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	MOVQ         channels+128(FP), R12
-	IMULQ        8(R9), R12
-	ADDQ         DI, R12
-	MOVQ         weights_base+48(FP), R13
-	VMOVUPS      (R13)(R12*4), Y2
-	VFMADD231PS  (R11), Y2, Y0
-	VFMADD231PS  (R11)(DX*1), Y2, Y1
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y2
+	VMOVUPS      (R13), Y3
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y4
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y3, Y2, Y0
+	VFMADD231PS  Y4, Y2, Y1
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap19
 	VBROADCASTSS low+144(FP), Y2
 	VBROADCASTSS high+148(FP), Y3
 	VMAXPS       Y0, Y2, Y0
-	VMINPS       Y0, Y3, Y0
 	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y0, Y3, Y0
 	VMINPS       Y1, Y3, Y1
 	LEAQ         (AX)(DI*4), R8
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	VMOVUPS      Y1, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
@@ -3666,36 +3852,43 @@ end18:
 	MOVQ         bias_base+72(FP), R8
 	VMASKMOVPS   (R8)(DI*4), Y0, Y1
 	VMOVUPS      Y1, Y2
-	MOVQ         taps_base+96(FP), R8
-	MOVQ         taps_len+104(FP), R9
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
 
 tap21:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	MOVQ         channels+128(FP), R11
-	IMULQ        8(R8), R11
-	ADDQ         DI, R11
-	MOVQ         weights_base+48(FP), R12
-	VMASKMOVPS   (R12)(R11*4), Y0, Y3
-	VMASKMOVPS   (R10), Y0, Y4
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y3
+	VMASKMOVPS   (R12), Y0, Y4
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y5
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Y4, Y3, Y1
-	VMASKMOVPS   (R10)(DX*1), Y0, Y4
-	VFMADD231PS  Y4, Y3, Y2
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	VFMADD231PS  Y5, Y3, Y2
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap21
 	VBROADCASTSS low+144(FP), Y3
 	VBROADCASTSS high+148(FP), Y4
 	VMAXPS       Y1, Y3, Y1
-	VMINPS       Y1, Y4, Y1
 	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y1, Y4, Y1
 	VMINPS       Y2, Y4, Y2
 	LEAQ         (AX)(DI*4), SI
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done20:
@@ -3723,20 +3916,24 @@ loop24:
 	LEAQ    (CX)(DI*4), R8
 	MOVQ    bias_base+72(FP), R9
 	VMOVUPS (R9)(DI*4), Y0
-	MOVQ    taps_base+96(FP), R9
-	MOVQ    taps_len+104(FP), R10
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
 
 tap26:
-	MOVQ         (R9), R11
-	LEAQ         (R8)(R11*4), R11
-	MOVQ         channels+128(FP), R12
-	IMULQ        8(R9), R12
-	ADDQ         DI, R12
-	MOVQ         weights_base+48(FP), R13
-	VMOVUPS      (R13)(R12*4), Y1
-	VFMADD231PS  (R11), Y1, Y0
-	ADDQ         $0x10, R9
-	SUBQ         $0x02, R10
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y1
+	VMOVUPS      (R13), Y2
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y2, Y1, Y0
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
 	JNZ          tap26
 	VBROADCASTSS low+144(FP), Y1
 	VBROADCASTSS high+148(FP), Y2
@@ -3746,6 +3943,7 @@ tap26:
 	MOVQ         channels+128(FP), R9
 	SHLQ         $0x02, R9
 	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
 	ADDQ         R9, R8
 	ADDQ         $0x00000008, DI
 	SUBQ         $0x00000008, SI
@@ -3764,21 +3962,24 @@ end25:
 	LEAQ         (CX)(DI*4), SI
 	MOVQ         bias_base+72(FP), R8
 	VMASKMOVPS   (R8)(DI*4), Y0, Y1
-	MOVQ         taps_base+96(FP), R8
-	MOVQ         taps_len+104(FP), R9
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
 
 tap28:
-	MOVQ         (R8), R10
-	LEAQ         (SI)(R10*4), R10
-	MOVQ         channels+128(FP), R11
-	IMULQ        8(R8), R11
-	ADDQ         DI, R11
-	MOVQ         weights_base+48(FP), R12
-	VMASKMOVPS   (R12)(R11*4), Y0, Y2
-	VMASKMOVPS   (R10), Y0, Y3
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y2
+	VMASKMOVPS   (R12), Y0, Y3
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
 	VFMADD231PS  Y3, Y2, Y1
-	ADDQ         $0x10, R8
-	SUBQ         $0x02, R9
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
 	JNZ          tap28
 	VBROADCASTSS low+144(FP), Y2
 	VBROADCASTSS high+148(FP), Y3
@@ -3788,6 +3989,1545 @@ tap28:
 	MOVQ         channels+128(FP), DI
 	SHLQ         $0x02, DI
 	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done27:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000001, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000001, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000001, BX
+	CMPQ   BX, $0x00000001
+	JGE    loop22
+
+end23:
+	VZEROUPPER
+	RET
+
+// func depthwise3AVX512(dst []float32, src []float32, weights []float32, bias []float32, taps []int, pixels int, channels int, srcStep int, low float32, high float32)
+// Requires: AVX, AVX512F, BMI2, MMX+
+TEXT ·depthwise3AVX512(SB), NOSPLIT, $0-152
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ srcStep+136(FP), DX
+	SHLQ $0x02, DX
+	MOVQ pixels+120(FP), BX
+	CMPQ BX, $0x00000008
+	JL   end2
+
+loop1:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000010
+	JL   end4
+
+loop3:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	VMOVUPS Z0, Z4
+	VMOVUPS Z0, Z5
+	VMOVUPS Z0, Z6
+	VMOVUPS Z0, Z7
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap5:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z8
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z9
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z10
+	VMOVUPS      (R13), Z11
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z12
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z13
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z14
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z15
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z16
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z17
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z18
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z19
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z20
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z11, Z8, Z0
+	VFMADD231PS  Z12, Z8, Z1
+	VFMADD231PS  Z13, Z8, Z2
+	VFMADD231PS  Z14, Z8, Z3
+	VFMADD231PS  Z15, Z8, Z4
+	VFMADD231PS  Z16, Z8, Z5
+	VFMADD231PS  Z17, Z8, Z6
+	VFMADD231PS  Z18, Z8, Z7
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z13, Z9, Z1
+	VFMADD231PS  Z14, Z9, Z2
+	VFMADD231PS  Z15, Z9, Z3
+	VFMADD231PS  Z16, Z9, Z4
+	VFMADD231PS  Z17, Z9, Z5
+	VFMADD231PS  Z18, Z9, Z6
+	VFMADD231PS  Z19, Z9, Z7
+	VFMADD231PS  Z13, Z10, Z0
+	VFMADD231PS  Z14, Z10, Z1
+	VFMADD231PS  Z15, Z10, Z2
+	VFMADD231PS  Z16, Z10, Z3
+	VFMADD231PS  Z17, Z10, Z4
+	VFMADD231PS  Z18, Z10, Z5
+	VFMADD231PS  Z19, Z10, Z6
+	VFMADD231PS  Z20, Z10, Z7
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap5
+	VBROADCASTSS low+144(FP), Z8
+	VBROADCASTSS high+148(FP), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
+	VMINPS       Z7, Z9, Z7
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z1, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z2, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z3, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z4, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z5, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z6, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z7, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000010, DI
+	SUBQ         $0x00000010, SI
+	CMPQ         SI, $0x00000010
+	JGE          loop3
+
+end4:
+	TESTQ     SI, SI
+	JZ        done6
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVW     R8, K1
+	LEAQ      (CX)(DI*4), SI
+	MOVQ      bias_base+72(FP), R8
+	VMOVUPS.Z (R8)(DI*4), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	VMOVUPS   Z0, Z4
+	VMOVUPS   Z0, Z5
+	VMOVUPS   Z0, Z6
+	VMOVUPS   Z0, Z7
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
+
+tap7:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z8
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z9
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z10
+	VMOVUPS.Z    (R12), K1, Z11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z12
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z13
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z14
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z15
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z16
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z17
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z18
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z19
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z20
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Z11, Z8, Z0
+	VFMADD231PS  Z12, Z8, Z1
+	VFMADD231PS  Z13, Z8, Z2
+	VFMADD231PS  Z14, Z8, Z3
+	VFMADD231PS  Z15, Z8, Z4
+	VFMADD231PS  Z16, Z8, Z5
+	VFMADD231PS  Z17, Z8, Z6
+	VFMADD231PS  Z18, Z8, Z7
+	VFMADD231PS  Z12, Z9, Z0
+	VFMADD231PS  Z13, Z9, Z1
+	VFMADD231PS  Z14, Z9, Z2
+	VFMADD231PS  Z15, Z9, Z3
+	VFMADD231PS  Z16, Z9, Z4
+	VFMADD231PS  Z17, Z9, Z5
+	VFMADD231PS  Z18, Z9, Z6
+	VFMADD231PS  Z19, Z9, Z7
+	VFMADD231PS  Z13, Z10, Z0
+	VFMADD231PS  Z14, Z10, Z1
+	VFMADD231PS  Z15, Z10, Z2
+	VFMADD231PS  Z16, Z10, Z3
+	VFMADD231PS  Z17, Z10, Z4
+	VFMADD231PS  Z18, Z10, Z5
+	VFMADD231PS  Z19, Z10, Z6
+	VFMADD231PS  Z20, Z10, Z7
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap7
+	VBROADCASTSS low+144(FP), Z8
+	VBROADCASTSS high+148(FP), Z9
+	VMAXPS       Z0, Z8, Z0
+	VMAXPS       Z1, Z8, Z1
+	VMAXPS       Z2, Z8, Z2
+	VMAXPS       Z3, Z8, Z3
+	VMAXPS       Z4, Z8, Z4
+	VMAXPS       Z5, Z8, Z5
+	VMAXPS       Z6, Z8, Z6
+	VMAXPS       Z7, Z8, Z7
+	VMINPS       Z0, Z9, Z0
+	VMINPS       Z1, Z9, Z1
+	VMINPS       Z2, Z9, Z2
+	VMINPS       Z3, Z9, Z3
+	VMINPS       Z4, Z9, Z4
+	VMINPS       Z5, Z9, Z5
+	VMINPS       Z6, Z9, Z6
+	VMINPS       Z7, Z9, Z7
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z4, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z5, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z6, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z7, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done6:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000008, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000008, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000008, BX
+	CMPQ   BX, $0x00000008
+	JGE    loop1
+
+end2:
+	CMPQ BX, $0x00000004
+	JL   end9
+
+loop8:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000010
+	JL   end11
+
+loop10:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Z0
+	VMOVUPS Z0, Z1
+	VMOVUPS Z0, Z2
+	VMOVUPS Z0, Z3
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap12:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z4
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z5
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z6
+	VMOVUPS      (R13), Z7
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z8
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z9
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z11
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z12
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z7, Z4, Z0
+	VFMADD231PS  Z8, Z4, Z1
+	VFMADD231PS  Z9, Z4, Z2
+	VFMADD231PS  Z10, Z4, Z3
+	VFMADD231PS  Z8, Z5, Z0
+	VFMADD231PS  Z9, Z5, Z1
+	VFMADD231PS  Z10, Z5, Z2
+	VFMADD231PS  Z11, Z5, Z3
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z10, Z6, Z1
+	VFMADD231PS  Z11, Z6, Z2
+	VFMADD231PS  Z12, Z6, Z3
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap12
+	VBROADCASTSS low+144(FP), Z4
+	VBROADCASTSS high+148(FP), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z1, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z2, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z3, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000010, DI
+	SUBQ         $0x00000010, SI
+	CMPQ         SI, $0x00000010
+	JGE          loop10
+
+end11:
+	TESTQ     SI, SI
+	JZ        done13
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVW     R8, K1
+	LEAQ      (CX)(DI*4), SI
+	MOVQ      bias_base+72(FP), R8
+	VMOVUPS.Z (R8)(DI*4), K1, Z0
+	VMOVUPS   Z0, Z1
+	VMOVUPS   Z0, Z2
+	VMOVUPS   Z0, Z3
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
+
+tap14:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z4
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z5
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z6
+	VMOVUPS.Z    (R12), K1, Z7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z8
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z9
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z12
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Z7, Z4, Z0
+	VFMADD231PS  Z8, Z4, Z1
+	VFMADD231PS  Z9, Z4, Z2
+	VFMADD231PS  Z10, Z4, Z3
+	VFMADD231PS  Z8, Z5, Z0
+	VFMADD231PS  Z9, Z5, Z1
+	VFMADD231PS  Z10, Z5, Z2
+	VFMADD231PS  Z11, Z5, Z3
+	VFMADD231PS  Z9, Z6, Z0
+	VFMADD231PS  Z10, Z6, Z1
+	VFMADD231PS  Z11, Z6, Z2
+	VFMADD231PS  Z12, Z6, Z3
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap14
+	VBROADCASTSS low+144(FP), Z4
+	VBROADCASTSS high+148(FP), Z5
+	VMAXPS       Z0, Z4, Z0
+	VMAXPS       Z1, Z4, Z1
+	VMAXPS       Z2, Z4, Z2
+	VMAXPS       Z3, Z4, Z3
+	VMINPS       Z0, Z5, Z0
+	VMINPS       Z1, Z5, Z1
+	VMINPS       Z2, Z5, Z2
+	VMINPS       Z3, Z5, Z3
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z2, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z3, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done13:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000004, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000004, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000004, BX
+	CMPQ   BX, $0x00000004
+	JGE    loop8
+
+end9:
+	CMPQ BX, $0x00000002
+	JL   end16
+
+loop15:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000010
+	JL   end18
+
+loop17:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Z0
+	VMOVUPS Z0, Z1
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap19:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z2
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z3
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z4
+	VMOVUPS      (R13), Z5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z7
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z8
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z5, Z2, Z0
+	VFMADD231PS  Z6, Z2, Z1
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z7, Z3, Z1
+	VFMADD231PS  Z7, Z4, Z0
+	VFMADD231PS  Z8, Z4, Z1
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap19
+	VBROADCASTSS low+144(FP), Z2
+	VBROADCASTSS high+148(FP), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Z1, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000010, DI
+	SUBQ         $0x00000010, SI
+	CMPQ         SI, $0x00000010
+	JGE          loop17
+
+end18:
+	TESTQ     SI, SI
+	JZ        done20
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVW     R8, K1
+	LEAQ      (CX)(DI*4), SI
+	MOVQ      bias_base+72(FP), R8
+	VMOVUPS.Z (R8)(DI*4), K1, Z0
+	VMOVUPS   Z0, Z1
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
+
+tap21:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z2
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z3
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z4
+	VMOVUPS.Z    (R12), K1, Z5
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z8
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Z5, Z2, Z0
+	VFMADD231PS  Z6, Z2, Z1
+	VFMADD231PS  Z6, Z3, Z0
+	VFMADD231PS  Z7, Z3, Z1
+	VFMADD231PS  Z7, Z4, Z0
+	VFMADD231PS  Z8, Z4, Z1
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap21
+	VBROADCASTSS low+144(FP), Z2
+	VBROADCASTSS high+148(FP), Z3
+	VMAXPS       Z0, Z2, Z0
+	VMAXPS       Z1, Z2, Z1
+	VMINPS       Z0, Z3, Z0
+	VMINPS       Z1, Z3, Z1
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMOVUPS      Z1, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done20:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000002, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000002, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000002, BX
+	CMPQ   BX, $0x00000002
+	JGE    loop15
+
+end16:
+	CMPQ BX, $0x00000001
+	JL   end23
+
+loop22:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000010
+	JL   end25
+
+loop24:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Z0
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap26:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Z1
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z2
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Z3
+	VMOVUPS      (R13), Z4
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Z6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Z4, Z1, Z0
+	VFMADD231PS  Z5, Z2, Z0
+	VFMADD231PS  Z6, Z3, Z0
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap26
+	VBROADCASTSS low+144(FP), Z1
+	VBROADCASTSS high+148(FP), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Z0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000010, DI
+	SUBQ         $0x00000010, SI
+	CMPQ         SI, $0x00000010
+	JGE          loop24
+
+end25:
+	TESTQ     SI, SI
+	JZ        done27
+	MOVQ      $-1, R8
+	BZHIQ     SI, R8, R8
+	KMOVW     R8, K1
+	LEAQ      (CX)(DI*4), SI
+	MOVQ      bias_base+72(FP), R8
+	VMOVUPS.Z (R8)(DI*4), K1, Z0
+	MOVQ      weights_base+48(FP), R8
+	MOVQ      channels+128(FP), R9
+	LEAQ      (R8)(DI*4), R8
+	MOVQ      taps_base+96(FP), R10
+	MOVQ      taps_len+104(FP), R11
+
+tap28:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z1
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z2
+	ADDQ         R9, R13
+	VMOVUPS.Z    (R8)(R13*4), K1, Z3
+	VMOVUPS.Z    (R12), K1, Z4
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z5
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMOVUPS.Z    (R12), K1, Z6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Z4, Z1, Z0
+	VFMADD231PS  Z5, Z2, Z0
+	VFMADD231PS  Z6, Z3, Z0
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap28
+	VBROADCASTSS low+144(FP), Z1
+	VBROADCASTSS high+148(FP), Z2
+	VMAXPS       Z0, Z1, Z0
+	VMINPS       Z0, Z2, Z0
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMOVUPS      Z0, K1, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done27:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000001, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000001, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000001, BX
+	CMPQ   BX, $0x00000001
+	JGE    loop22
+
+end23:
+	VZEROUPPER
+	RET
+
+// func depthwise3AVX2(dst []float32, src []float32, weights []float32, bias []float32, taps []int, pixels int, channels int, srcStep int, low float32, high float32)
+// Requires: AVX, AVX2, FMA3, MMX+
+TEXT ·depthwise3AVX2(SB), NOSPLIT, $0-152
+	MOVQ dst_base+0(FP), AX
+	MOVQ src_base+24(FP), CX
+	MOVQ srcStep+136(FP), DX
+	SHLQ $0x02, DX
+	MOVQ pixels+120(FP), BX
+	CMPQ BX, $0x00000008
+	JL   end2
+
+loop1:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000008
+	JL   end4
+
+loop3:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	VMOVUPS Y0, Y4
+	VMOVUPS Y0, Y5
+	VMOVUPS Y0, Y6
+	VMOVUPS Y0, Y7
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap5:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y8
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y9
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y10
+	VMOVUPS      (R13), Y11
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y13
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y14
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y11, Y8, Y0
+	VFMADD231PS  Y12, Y8, Y1
+	VFMADD231PS  Y12, Y9, Y0
+	VFMADD231PS  Y13, Y9, Y1
+	VFMADD231PS  Y13, Y10, Y0
+	VFMADD231PS  Y14, Y10, Y1
+	VMOVUPS      (R13), Y11
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y13, Y8, Y2
+	VFMADD231PS  Y14, Y8, Y3
+	VFMADD231PS  Y14, Y9, Y2
+	VFMADD231PS  Y11, Y9, Y3
+	VFMADD231PS  Y11, Y10, Y2
+	VFMADD231PS  Y12, Y10, Y3
+	VMOVUPS      (R13), Y13
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y14
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y11, Y8, Y4
+	VFMADD231PS  Y12, Y8, Y5
+	VFMADD231PS  Y12, Y9, Y4
+	VFMADD231PS  Y13, Y9, Y5
+	VFMADD231PS  Y13, Y10, Y4
+	VFMADD231PS  Y14, Y10, Y5
+	VMOVUPS      (R13), Y11
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y12
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y13, Y8, Y6
+	VFMADD231PS  Y14, Y8, Y7
+	VFMADD231PS  Y14, Y9, Y6
+	VFMADD231PS  Y11, Y9, Y7
+	VFMADD231PS  Y11, Y10, Y6
+	VFMADD231PS  Y12, Y10, Y7
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap5
+	VBROADCASTSS low+144(FP), Y8
+	VBROADCASTSS high+148(FP), Y9
+	VMAXPS       Y0, Y8, Y0
+	VMAXPS       Y1, Y8, Y1
+	VMAXPS       Y2, Y8, Y2
+	VMAXPS       Y3, Y8, Y3
+	VMAXPS       Y4, Y8, Y4
+	VMAXPS       Y5, Y8, Y5
+	VMAXPS       Y6, Y8, Y6
+	VMAXPS       Y7, Y8, Y7
+	VMINPS       Y0, Y9, Y0
+	VMINPS       Y1, Y9, Y1
+	VMINPS       Y2, Y9, Y2
+	VMINPS       Y3, Y9, Y3
+	VMINPS       Y4, Y9, Y4
+	VMINPS       Y5, Y9, Y5
+	VMINPS       Y6, Y9, Y6
+	VMINPS       Y7, Y9, Y7
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y1, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y2, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y3, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y4, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y5, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y6, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y7, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000008, DI
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          loop3
+
+end4:
+	TESTQ        SI, SI
+	JZ           done6
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0706050403020100, SI
+	VMOVQ        SI, X1
+	VPMOVZXBD    X1, Y1
+	VPCMPGTD     Y1, Y0, Y0
+	LEAQ         (CX)(DI*4), SI
+	MOVQ         bias_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	VMOVUPS      Y1, Y4
+	VMOVUPS      Y1, Y5
+	VMOVUPS      Y1, Y6
+	VMOVUPS      Y1, Y7
+	VMOVUPS      Y1, Y8
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
+
+tap7:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y9
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y10
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y11
+	VMASKMOVPS   (R12), Y0, Y12
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y13
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y14
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y15
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y12, Y9, Y1
+	VFMADD231PS  Y13, Y9, Y2
+	VFMADD231PS  Y13, Y10, Y1
+	VFMADD231PS  Y14, Y10, Y2
+	VFMADD231PS  Y14, Y11, Y1
+	VFMADD231PS  Y15, Y11, Y2
+	VMASKMOVPS   (R12), Y0, Y12
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y13
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y14, Y9, Y3
+	VFMADD231PS  Y15, Y9, Y4
+	VFMADD231PS  Y15, Y10, Y3
+	VFMADD231PS  Y12, Y10, Y4
+	VFMADD231PS  Y12, Y11, Y3
+	VFMADD231PS  Y13, Y11, Y4
+	VMASKMOVPS   (R12), Y0, Y14
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y15
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y12, Y9, Y5
+	VFMADD231PS  Y13, Y9, Y6
+	VFMADD231PS  Y13, Y10, Y5
+	VFMADD231PS  Y14, Y10, Y6
+	VFMADD231PS  Y14, Y11, Y5
+	VFMADD231PS  Y15, Y11, Y6
+	VMASKMOVPS   (R12), Y0, Y12
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y13
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y14, Y9, Y7
+	VFMADD231PS  Y15, Y9, Y8
+	VFMADD231PS  Y15, Y10, Y7
+	VFMADD231PS  Y12, Y10, Y8
+	VFMADD231PS  Y12, Y11, Y7
+	VFMADD231PS  Y13, Y11, Y8
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap7
+	VBROADCASTSS low+144(FP), Y9
+	VBROADCASTSS high+148(FP), Y10
+	VMAXPS       Y1, Y9, Y1
+	VMAXPS       Y2, Y9, Y2
+	VMAXPS       Y3, Y9, Y3
+	VMAXPS       Y4, Y9, Y4
+	VMAXPS       Y5, Y9, Y5
+	VMAXPS       Y6, Y9, Y6
+	VMAXPS       Y7, Y9, Y7
+	VMAXPS       Y8, Y9, Y8
+	VMINPS       Y1, Y10, Y1
+	VMINPS       Y2, Y10, Y2
+	VMINPS       Y3, Y10, Y3
+	VMINPS       Y4, Y10, Y4
+	VMINPS       Y5, Y10, Y5
+	VMINPS       Y6, Y10, Y6
+	VMINPS       Y7, Y10, Y7
+	VMINPS       Y8, Y10, Y8
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y5, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y6, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y7, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y8, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done6:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000008, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000008, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000008, BX
+	CMPQ   BX, $0x00000008
+	JGE    loop1
+
+end2:
+	CMPQ BX, $0x00000004
+	JL   end9
+
+loop8:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000008
+	JL   end11
+
+loop10:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Y0
+	VMOVUPS Y0, Y1
+	VMOVUPS Y0, Y2
+	VMOVUPS Y0, Y3
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap12:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y4
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y5
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y6
+	VMOVUPS      (R13), Y7
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y8
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y9
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y10
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y7, Y4, Y0
+	VFMADD231PS  Y8, Y4, Y1
+	VFMADD231PS  Y8, Y5, Y0
+	VFMADD231PS  Y9, Y5, Y1
+	VFMADD231PS  Y9, Y6, Y0
+	VFMADD231PS  Y10, Y6, Y1
+	VMOVUPS      (R13), Y7
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y8
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y9, Y4, Y2
+	VFMADD231PS  Y10, Y4, Y3
+	VFMADD231PS  Y10, Y5, Y2
+	VFMADD231PS  Y7, Y5, Y3
+	VFMADD231PS  Y7, Y6, Y2
+	VFMADD231PS  Y8, Y6, Y3
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap12
+	VBROADCASTSS low+144(FP), Y4
+	VBROADCASTSS high+148(FP), Y5
+	VMAXPS       Y0, Y4, Y0
+	VMAXPS       Y1, Y4, Y1
+	VMAXPS       Y2, Y4, Y2
+	VMAXPS       Y3, Y4, Y3
+	VMINPS       Y0, Y5, Y0
+	VMINPS       Y1, Y5, Y1
+	VMINPS       Y2, Y5, Y2
+	VMINPS       Y3, Y5, Y3
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y1, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y2, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y3, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000008, DI
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          loop10
+
+end11:
+	TESTQ        SI, SI
+	JZ           done13
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0706050403020100, SI
+	VMOVQ        SI, X1
+	VPMOVZXBD    X1, Y1
+	VPCMPGTD     Y1, Y0, Y0
+	LEAQ         (CX)(DI*4), SI
+	MOVQ         bias_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y1
+	VMOVUPS      Y1, Y2
+	VMOVUPS      Y1, Y3
+	VMOVUPS      Y1, Y4
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
+
+tap14:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y5
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y6
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y7
+	VMASKMOVPS   (R12), Y0, Y8
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y9
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y10
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y11
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y8, Y5, Y1
+	VFMADD231PS  Y9, Y5, Y2
+	VFMADD231PS  Y9, Y6, Y1
+	VFMADD231PS  Y10, Y6, Y2
+	VFMADD231PS  Y10, Y7, Y1
+	VFMADD231PS  Y11, Y7, Y2
+	VMASKMOVPS   (R12), Y0, Y8
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y9
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y10, Y5, Y3
+	VFMADD231PS  Y11, Y5, Y4
+	VFMADD231PS  Y11, Y6, Y3
+	VFMADD231PS  Y8, Y6, Y4
+	VFMADD231PS  Y8, Y7, Y3
+	VFMADD231PS  Y9, Y7, Y4
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap14
+	VBROADCASTSS low+144(FP), Y5
+	VBROADCASTSS high+148(FP), Y6
+	VMAXPS       Y1, Y5, Y1
+	VMAXPS       Y2, Y5, Y2
+	VMAXPS       Y3, Y5, Y3
+	VMAXPS       Y4, Y5, Y4
+	VMINPS       Y1, Y6, Y1
+	VMINPS       Y2, Y6, Y2
+	VMINPS       Y3, Y6, Y3
+	VMINPS       Y4, Y6, Y4
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y3, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y4, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done13:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000004, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000004, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000004, BX
+	CMPQ   BX, $0x00000004
+	JGE    loop8
+
+end9:
+	CMPQ BX, $0x00000002
+	JL   end16
+
+loop15:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000008
+	JL   end18
+
+loop17:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Y0
+	VMOVUPS Y0, Y1
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap19:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y2
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y3
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y4
+	VMOVUPS      (R13), Y5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y7
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y8
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y5, Y2, Y0
+	VFMADD231PS  Y6, Y2, Y1
+	VFMADD231PS  Y6, Y3, Y0
+	VFMADD231PS  Y7, Y3, Y1
+	VFMADD231PS  Y7, Y4, Y0
+	VFMADD231PS  Y8, Y4, Y1
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap19
+	VBROADCASTSS low+144(FP), Y2
+	VBROADCASTSS high+148(FP), Y3
+	VMAXPS       Y0, Y2, Y0
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y0, Y3, Y0
+	VMINPS       Y1, Y3, Y1
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	VMOVUPS      Y1, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000008, DI
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          loop17
+
+end18:
+	TESTQ        SI, SI
+	JZ           done20
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0706050403020100, SI
+	VMOVQ        SI, X1
+	VPMOVZXBD    X1, Y1
+	VPCMPGTD     Y1, Y0, Y0
+	LEAQ         (CX)(DI*4), SI
+	MOVQ         bias_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y1
+	VMOVUPS      Y1, Y2
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
+
+tap21:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y3
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y4
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y5
+	VMASKMOVPS   (R12), Y0, Y6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y8
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y9
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y6, Y3, Y1
+	VFMADD231PS  Y7, Y3, Y2
+	VFMADD231PS  Y7, Y4, Y1
+	VFMADD231PS  Y8, Y4, Y2
+	VFMADD231PS  Y8, Y5, Y1
+	VFMADD231PS  Y9, Y5, Y2
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap21
+	VBROADCASTSS low+144(FP), Y3
+	VBROADCASTSS high+148(FP), Y4
+	VMAXPS       Y1, Y3, Y1
+	VMAXPS       Y2, Y3, Y2
+	VMINPS       Y1, Y4, Y1
+	VMINPS       Y2, Y4, Y2
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+	VMASKMOVPS   Y2, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
+	ADDQ         DI, SI
+
+done20:
+	MOVQ   channels+128(FP), SI
+	SHLQ   $0x02, SI
+	IMUL3Q $0x00000002, SI, SI
+	ADDQ   SI, AX
+	IMUL3Q $0x00000002, DX, SI
+	ADDQ   SI, CX
+	SUBQ   $0x00000002, BX
+	CMPQ   BX, $0x00000002
+	JGE    loop15
+
+end16:
+	CMPQ BX, $0x00000001
+	JL   end23
+
+loop22:
+	MOVQ channels+128(FP), SI
+	XORQ DI, DI
+	CMPQ SI, $0x00000008
+	JL   end25
+
+loop24:
+	LEAQ    (CX)(DI*4), R8
+	MOVQ    bias_base+72(FP), R9
+	VMOVUPS (R9)(DI*4), Y0
+	MOVQ    weights_base+48(FP), R9
+	MOVQ    channels+128(FP), R10
+	LEAQ    (R9)(DI*4), R9
+	MOVQ    taps_base+96(FP), R11
+	MOVQ    taps_len+104(FP), R12
+
+tap26:
+	MOVQ         (R11), R13
+	LEAQ         (R8)(R13*4), R13
+	MOVQ         8(R11), R14
+	IMULQ        R10, R14
+	VMOVUPS      (R9)(R14*4), Y1
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y2
+	ADDQ         R10, R14
+	VMOVUPS      (R9)(R14*4), Y3
+	VMOVUPS      (R13), Y4
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y5
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VMOVUPS      (R13), Y6
+	PREFETCHT0   (R13)(DX*8)
+	ADDQ         DX, R13
+	VFMADD231PS  Y4, Y1, Y0
+	VFMADD231PS  Y5, Y2, Y0
+	VFMADD231PS  Y6, Y3, Y0
+	ADDQ         $0x10, R11
+	SUBQ         $0x02, R12
+	JNZ          tap26
+	VBROADCASTSS low+144(FP), Y1
+	VBROADCASTSS high+148(FP), Y2
+	VMAXPS       Y0, Y1, Y0
+	VMINPS       Y0, Y2, Y0
+	LEAQ         (AX)(DI*4), R8
+	MOVQ         channels+128(FP), R9
+	SHLQ         $0x02, R9
+	VMOVUPS      Y0, (R8)
+	PREFETCHT0   (R8)(R9*8)
+	ADDQ         R9, R8
+	ADDQ         $0x00000008, DI
+	SUBQ         $0x00000008, SI
+	CMPQ         SI, $0x00000008
+	JGE          loop24
+
+end25:
+	TESTQ        SI, SI
+	JZ           done27
+	VMOVQ        SI, X0
+	VPBROADCASTD X0, Y0
+	MOVQ         $0x0706050403020100, SI
+	VMOVQ        SI, X1
+	VPMOVZXBD    X1, Y1
+	VPCMPGTD     Y1, Y0, Y0
+	LEAQ         (CX)(DI*4), SI
+	MOVQ         bias_base+72(FP), R8
+	VMASKMOVPS   (R8)(DI*4), Y0, Y1
+	MOVQ         weights_base+48(FP), R8
+	MOVQ         channels+128(FP), R9
+	LEAQ         (R8)(DI*4), R8
+	MOVQ         taps_base+96(FP), R10
+	MOVQ         taps_len+104(FP), R11
+
+tap28:
+	MOVQ         (R10), R12
+	LEAQ         (SI)(R12*4), R12
+	MOVQ         8(R10), R13
+	IMULQ        R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y2
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y3
+	ADDQ         R9, R13
+	VMASKMOVPS   (R8)(R13*4), Y0, Y4
+	VMASKMOVPS   (R12), Y0, Y5
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y6
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VMASKMOVPS   (R12), Y0, Y7
+	PREFETCHT0   (R12)(DX*8)
+	ADDQ         DX, R12
+	VFMADD231PS  Y5, Y2, Y1
+	VFMADD231PS  Y6, Y3, Y1
+	VFMADD231PS  Y7, Y4, Y1
+	ADDQ         $0x10, R10
+	SUBQ         $0x02, R11
+	JNZ          tap28
+	VBROADCASTSS low+144(FP), Y2
+	VBROADCASTSS high+148(FP), Y3
+	VMAXPS       Y1, Y2, Y1
+	VMINPS       Y1, Y3, Y1
+	LEAQ         (AX)(DI*4), SI
+	MOVQ         channels+128(FP), DI
+	SHLQ         $0x02, DI
+	VMASKMOVPS   Y1, Y0, (SI)
+	PREFETCHT0   (SI)(DI*8)
 	ADDQ         DI, SI
 
 done27:
@@ -3806,7 +5546,7 @@ end23:
 	RET
 
 // func maxPoolAVX512(dst []float32, src []float32, taps []int, pixels int, channels int, srcStep int)
-// Requires: AVX, AVX512F, BMI2
+// Requires: AVX, AVX512F, BMI2, MMX+
 TEXT ·maxPoolAVX512(SB), NOSPLIT, $0-96
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -3836,46 +5576,74 @@ loop3:
 	MOVQ    taps_len+56(FP), R10
 
 tap5:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	LEAQ    (R11)(DX*2), R12
-	ADDQ    DX, R12
-	LEAQ    (R12)(DX*2), R13
-	ADDQ    DX, R13
-	VMAXPS  (R11), Z0, Z0
-	VMAXPS  (R11)(DX*1), Z1, Z1
-	VMAXPS  (R11)(DX*2), Z2, Z2
-	VMAXPS  (R12), Z3, Z3
-	VMAXPS  (R12)(DX*1), Z4, Z4
-	VMAXPS  (R12)(DX*2), Z5, Z5
-	VMAXPS  (R13), Z6, Z6
-	VMAXPS  (R13)(DX*1), Z7, Z7
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap5
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z3, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z4, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z5, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z6, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z7, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000010, DI
-	SUBQ    $0x00000010, SI
-	CMPQ    SI, $0x00000010
-	JGE     loop3
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z0, Z0
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z1, Z1
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z2, Z2
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z3, Z3
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z4, Z4
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z5, Z5
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z6, Z6
+	VMOVUPS    (R11), Z8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z8, Z7, Z7
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap5
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Z0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z1, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z2, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z3, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z4, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z5, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z6, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z7, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000010, DI
+	SUBQ       $0x00000010, SI
+	CMPQ       SI, $0x00000010
+	JGE        loop3
 
 end4:
 	TESTQ   SI, SI
@@ -3896,50 +5664,70 @@ end4:
 	MOVQ    taps_len+56(FP), R9
 
 tap7:
-	MOVQ      (R8), R10
-	LEAQ      (SI)(R10*4), R10
-	LEAQ      (R10)(DX*2), R11
-	ADDQ      DX, R11
-	LEAQ      (R11)(DX*2), R12
-	ADDQ      DX, R12
-	VMOVUPS.Z (R10), K1, Z8
-	VMAXPS    Z8, Z0, Z0
-	VMOVUPS.Z (R10)(DX*1), K1, Z8
-	VMAXPS    Z8, Z1, Z1
-	VMOVUPS.Z (R10)(DX*2), K1, Z8
-	VMAXPS    Z8, Z2, Z2
-	VMOVUPS.Z (R11), K1, Z8
-	VMAXPS    Z8, Z3, Z3
-	VMOVUPS.Z (R11)(DX*1), K1, Z8
-	VMAXPS    Z8, Z4, Z4
-	VMOVUPS.Z (R11)(DX*2), K1, Z8
-	VMAXPS    Z8, Z5, Z5
-	VMOVUPS.Z (R12), K1, Z8
-	VMAXPS    Z8, Z6, Z6
-	VMOVUPS.Z (R12)(DX*1), K1, Z8
-	VMAXPS    Z8, Z7, Z7
-	ADDQ      $0x10, R8
-	SUBQ      $0x02, R9
-	JNZ       tap7
-	LEAQ      (AX)(DI*4), SI
-	MOVQ      channels+80(FP), DI
-	SHLQ      $0x02, DI
-	VMOVUPS   Z0, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z1, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z2, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z3, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z4, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z5, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z6, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z7, K1, (SI)
-	ADDQ      DI, SI
+	MOVQ       (R8), R10
+	LEAQ       (SI)(R10*4), R10
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z0, Z0
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z1, Z1
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z2, Z2
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z3, Z3
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z4, Z4
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z5, Z5
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z6, Z6
+	VMOVUPS.Z  (R10), K1, Z8
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z8, Z7, Z7
+	ADDQ       $0x10, R8
+	SUBQ       $0x02, R9
+	JNZ        tap7
+	LEAQ       (AX)(DI*4), SI
+	MOVQ       channels+80(FP), DI
+	SHLQ       $0x02, DI
+	VMOVUPS    Z0, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z1, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z2, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z3, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z4, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z5, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z6, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z7, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
 
 done6:
 	MOVQ   channels+80(FP), SI
@@ -3972,32 +5760,46 @@ loop10:
 	MOVQ    taps_len+56(FP), R10
 
 tap12:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	LEAQ    (R11)(DX*2), R12
-	ADDQ    DX, R12
-	VMAXPS  (R11), Z0, Z0
-	VMAXPS  (R11)(DX*1), Z1, Z1
-	VMAXPS  (R11)(DX*2), Z2, Z2
-	VMAXPS  (R12), Z3, Z3
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap12
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z3, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000010, DI
-	SUBQ    $0x00000010, SI
-	CMPQ    SI, $0x00000010
-	JGE     loop10
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Z4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z4, Z0, Z0
+	VMOVUPS    (R11), Z4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z4, Z1, Z1
+	VMOVUPS    (R11), Z4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z4, Z2, Z2
+	VMOVUPS    (R11), Z4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z4, Z3, Z3
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap12
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Z0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z1, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z2, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z3, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000010, DI
+	SUBQ       $0x00000010, SI
+	CMPQ       SI, $0x00000010
+	JGE        loop10
 
 end11:
 	TESTQ   SI, SI
@@ -4014,32 +5816,42 @@ end11:
 	MOVQ    taps_len+56(FP), R9
 
 tap14:
-	MOVQ      (R8), R10
-	LEAQ      (SI)(R10*4), R10
-	LEAQ      (R10)(DX*2), R11
-	ADDQ      DX, R11
-	VMOVUPS.Z (R10), K1, Z4
-	VMAXPS    Z4, Z0, Z0
-	VMOVUPS.Z (R10)(DX*1), K1, Z4
-	VMAXPS    Z4, Z1, Z1
-	VMOVUPS.Z (R10)(DX*2), K1, Z4
-	VMAXPS    Z4, Z2, Z2
-	VMOVUPS.Z (R11), K1, Z4
-	VMAXPS    Z4, Z3, Z3
-	ADDQ      $0x10, R8
-	SUBQ      $0x02, R9
-	JNZ       tap14
-	LEAQ      (AX)(DI*4), SI
-	MOVQ      channels+80(FP), DI
-	SHLQ      $0x02, DI
-	VMOVUPS   Z0, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z1, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z2, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z3, K1, (SI)
-	ADDQ      DI, SI
+	MOVQ       (R8), R10
+	LEAQ       (SI)(R10*4), R10
+	VMOVUPS.Z  (R10), K1, Z4
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z4, Z0, Z0
+	VMOVUPS.Z  (R10), K1, Z4
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z4, Z1, Z1
+	VMOVUPS.Z  (R10), K1, Z4
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z4, Z2, Z2
+	VMOVUPS.Z  (R10), K1, Z4
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z4, Z3, Z3
+	ADDQ       $0x10, R8
+	SUBQ       $0x02, R9
+	JNZ        tap14
+	LEAQ       (AX)(DI*4), SI
+	MOVQ       channels+80(FP), DI
+	SHLQ       $0x02, DI
+	VMOVUPS    Z0, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z1, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z2, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z3, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
 
 done13:
 	MOVQ   channels+80(FP), SI
@@ -4070,24 +5882,32 @@ loop17:
 	MOVQ    taps_len+56(FP), R10
 
 tap19:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	VMAXPS  (R11), Z0, Z0
-	VMAXPS  (R11)(DX*1), Z1, Z1
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap19
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Z1, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000010, DI
-	SUBQ    $0x00000010, SI
-	CMPQ    SI, $0x00000010
-	JGE     loop17
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Z2
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z2, Z0, Z0
+	VMOVUPS    (R11), Z2
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z2, Z1, Z1
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap19
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Z0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Z1, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000010, DI
+	SUBQ       $0x00000010, SI
+	CMPQ       SI, $0x00000010
+	JGE        loop17
 
 end18:
 	TESTQ   SI, SI
@@ -4102,22 +5922,28 @@ end18:
 	MOVQ    taps_len+56(FP), R9
 
 tap21:
-	MOVQ      (R8), R10
-	LEAQ      (SI)(R10*4), R10
-	VMOVUPS.Z (R10), K1, Z2
-	VMAXPS    Z2, Z0, Z0
-	VMOVUPS.Z (R10)(DX*1), K1, Z2
-	VMAXPS    Z2, Z1, Z1
-	ADDQ      $0x10, R8
-	SUBQ      $0x02, R9
-	JNZ       tap21
-	LEAQ      (AX)(DI*4), SI
-	MOVQ      channels+80(FP), DI
-	SHLQ      $0x02, DI
-	VMOVUPS   Z0, K1, (SI)
-	ADDQ      DI, SI
-	VMOVUPS   Z1, K1, (SI)
-	ADDQ      DI, SI
+	MOVQ       (R8), R10
+	LEAQ       (SI)(R10*4), R10
+	VMOVUPS.Z  (R10), K1, Z2
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z2, Z0, Z0
+	VMOVUPS.Z  (R10), K1, Z2
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z2, Z1, Z1
+	ADDQ       $0x10, R8
+	SUBQ       $0x02, R9
+	JNZ        tap21
+	LEAQ       (AX)(DI*4), SI
+	MOVQ       channels+80(FP), DI
+	SHLQ       $0x02, DI
+	VMOVUPS    Z0, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
+	VMOVUPS    Z1, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
 
 done20:
 	MOVQ   channels+80(FP), SI
@@ -4147,21 +5973,25 @@ loop24:
 	MOVQ    taps_len+56(FP), R10
 
 tap26:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	VMAXPS  (R11), Z0, Z0
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap26
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Z0, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000010, DI
-	SUBQ    $0x00000010, SI
-	CMPQ    SI, $0x00000010
-	JGE     loop24
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Z1
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Z1, Z0, Z0
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap26
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Z0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000010, DI
+	SUBQ       $0x00000010, SI
+	CMPQ       SI, $0x00000010
+	JGE        loop24
 
 end25:
 	TESTQ   SI, SI
@@ -4175,18 +6005,21 @@ end25:
 	MOVQ    taps_len+56(FP), R9
 
 tap28:
-	MOVQ      (R8), R10
-	LEAQ      (SI)(R10*4), R10
-	VMOVUPS.Z (R10), K1, Z1
-	VMAXPS    Z1, Z0, Z0
-	ADDQ      $0x10, R8
-	SUBQ      $0x02, R9
-	JNZ       tap28
-	LEAQ      (AX)(DI*4), SI
-	MOVQ      channels+80(FP), DI
-	SHLQ      $0x02, DI
-	VMOVUPS   Z0, K1, (SI)
-	ADDQ      DI, SI
+	MOVQ       (R8), R10
+	LEAQ       (SI)(R10*4), R10
+	VMOVUPS.Z  (R10), K1, Z1
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
+	VMAXPS     Z1, Z0, Z0
+	ADDQ       $0x10, R8
+	SUBQ       $0x02, R9
+	JNZ        tap28
+	LEAQ       (AX)(DI*4), SI
+	MOVQ       channels+80(FP), DI
+	SHLQ       $0x02, DI
+	VMOVUPS    Z0, K1, (SI)
+	PREFETCHT0 (SI)(DI*8)
+	ADDQ       DI, SI
 
 done27:
 	MOVQ   channels+80(FP), SI
@@ -4214,7 +6047,7 @@ DATA cff800000<>+56(SB)/8, $0xff800000ff800000
 GLOBL cff800000<>(SB), RODATA|NOPTR, $64
 
 // func maxPoolAVX2(dst []float32, src []float32, taps []int, pixels int, channels int, srcStep int)
-// Requires: AVX, AVX2
+// Requires: AVX, AVX2, MMX+
 TEXT ·maxPoolAVX2(SB), NOSPLIT, $0-96
 	MOVQ dst_base+0(FP), AX
 	MOVQ src_base+24(FP), CX
@@ -4244,46 +6077,74 @@ loop3:
 	MOVQ    taps_len+56(FP), R10
 
 tap5:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	LEAQ    (R11)(DX*2), R12
-	ADDQ    DX, R12
-	LEAQ    (R12)(DX*2), R13
-	ADDQ    DX, R13
-	VMAXPS  (R11), Y0, Y0
-	VMAXPS  (R11)(DX*1), Y1, Y1
-	VMAXPS  (R11)(DX*2), Y2, Y2
-	VMAXPS  (R12), Y3, Y3
-	VMAXPS  (R12)(DX*1), Y4, Y4
-	VMAXPS  (R12)(DX*2), Y5, Y5
-	VMAXPS  (R13), Y6, Y6
-	VMAXPS  (R13)(DX*1), Y7, Y7
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap5
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y3, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y4, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y5, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y6, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y7, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000008, DI
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     loop3
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y0, Y0
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y1, Y1
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y2, Y2
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y3, Y3
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y4, Y4
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y5, Y5
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y6, Y6
+	VMOVUPS    (R11), Y8
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y8, Y7, Y7
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap5
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y1, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y2, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y3, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y4, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y5, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y6, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y7, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000008, DI
+	SUBQ       $0x00000008, SI
+	CMPQ       SI, $0x00000008
+	JGE        loop3
 
 end4:
 	TESTQ        SI, SI
@@ -4309,25 +6170,37 @@ end4:
 tap7:
 	MOVQ       (R8), R10
 	LEAQ       (SI)(R10*4), R10
-	LEAQ       (R10)(DX*2), R11
-	ADDQ       DX, R11
-	LEAQ       (R11)(DX*2), R12
-	ADDQ       DX, R12
 	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y1, Y1
-	VMASKMOVPS (R10)(DX*1), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y2, Y2
-	VMASKMOVPS (R10)(DX*2), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y3, Y3
-	VMASKMOVPS (R11), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y4, Y4
-	VMASKMOVPS (R11)(DX*1), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y5, Y5
-	VMASKMOVPS (R11)(DX*2), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y6, Y6
-	VMASKMOVPS (R12), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y7, Y7
-	VMASKMOVPS (R12)(DX*1), Y0, Y9
+	VMASKMOVPS (R10), Y0, Y9
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y9, Y8, Y8
 	ADDQ       $0x10, R8
 	SUBQ       $0x02, R9
@@ -4336,20 +6209,28 @@ tap7:
 	MOVQ       channels+80(FP), DI
 	SHLQ       $0x02, DI
 	VMASKMOVPS Y1, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y2, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y3, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y4, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y5, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y6, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y7, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y8, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 
 done6:
@@ -4383,32 +6264,46 @@ loop10:
 	MOVQ    taps_len+56(FP), R10
 
 tap12:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	LEAQ    (R11)(DX*2), R12
-	ADDQ    DX, R12
-	VMAXPS  (R11), Y0, Y0
-	VMAXPS  (R11)(DX*1), Y1, Y1
-	VMAXPS  (R11)(DX*2), Y2, Y2
-	VMAXPS  (R12), Y3, Y3
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap12
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y1, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y2, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y3, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000008, DI
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     loop10
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Y4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y4, Y0, Y0
+	VMOVUPS    (R11), Y4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y4, Y1, Y1
+	VMOVUPS    (R11), Y4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y4, Y2, Y2
+	VMOVUPS    (R11), Y4
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y4, Y3, Y3
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap12
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y1, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y2, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y3, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000008, DI
+	SUBQ       $0x00000008, SI
+	CMPQ       SI, $0x00000008
+	JGE        loop10
 
 end11:
 	TESTQ        SI, SI
@@ -4430,15 +6325,21 @@ end11:
 tap14:
 	MOVQ       (R8), R10
 	LEAQ       (SI)(R10*4), R10
-	LEAQ       (R10)(DX*2), R11
-	ADDQ       DX, R11
 	VMASKMOVPS (R10), Y0, Y5
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y5, Y1, Y1
-	VMASKMOVPS (R10)(DX*1), Y0, Y5
+	VMASKMOVPS (R10), Y0, Y5
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y5, Y2, Y2
-	VMASKMOVPS (R10)(DX*2), Y0, Y5
+	VMASKMOVPS (R10), Y0, Y5
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y5, Y3, Y3
-	VMASKMOVPS (R11), Y0, Y5
+	VMASKMOVPS (R10), Y0, Y5
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y5, Y4, Y4
 	ADDQ       $0x10, R8
 	SUBQ       $0x02, R9
@@ -4447,12 +6348,16 @@ tap14:
 	MOVQ       channels+80(FP), DI
 	SHLQ       $0x02, DI
 	VMASKMOVPS Y1, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y2, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y3, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y4, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 
 done13:
@@ -4484,24 +6389,32 @@ loop17:
 	MOVQ    taps_len+56(FP), R10
 
 tap19:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	VMAXPS  (R11), Y0, Y0
-	VMAXPS  (R11)(DX*1), Y1, Y1
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap19
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	ADDQ    R9, R8
-	VMOVUPS Y1, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000008, DI
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     loop17
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Y2
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y2, Y0, Y0
+	VMOVUPS    (R11), Y2
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y2, Y1, Y1
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap19
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	VMOVUPS    Y1, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000008, DI
+	SUBQ       $0x00000008, SI
+	CMPQ       SI, $0x00000008
+	JGE        loop17
 
 end18:
 	TESTQ        SI, SI
@@ -4522,8 +6435,12 @@ tap21:
 	MOVQ       (R8), R10
 	LEAQ       (SI)(R10*4), R10
 	VMASKMOVPS (R10), Y0, Y3
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y3, Y1, Y1
-	VMASKMOVPS (R10)(DX*1), Y0, Y3
+	VMASKMOVPS (R10), Y0, Y3
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y3, Y2, Y2
 	ADDQ       $0x10, R8
 	SUBQ       $0x02, R9
@@ -4532,8 +6449,10 @@ tap21:
 	MOVQ       channels+80(FP), DI
 	SHLQ       $0x02, DI
 	VMASKMOVPS Y1, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 	VMASKMOVPS Y2, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 
 done20:
@@ -4564,21 +6483,25 @@ loop24:
 	MOVQ    taps_len+56(FP), R10
 
 tap26:
-	MOVQ    (R9), R11
-	LEAQ    (R8)(R11*4), R11
-	VMAXPS  (R11), Y0, Y0
-	ADDQ    $0x10, R9
-	SUBQ    $0x02, R10
-	JNZ     tap26
-	LEAQ    (AX)(DI*4), R8
-	MOVQ    channels+80(FP), R9
-	SHLQ    $0x02, R9
-	VMOVUPS Y0, (R8)
-	ADDQ    R9, R8
-	ADDQ    $0x00000008, DI
-	SUBQ    $0x00000008, SI
-	CMPQ    SI, $0x00000008
-	JGE     loop24
+	MOVQ       (R9), R11
+	LEAQ       (R8)(R11*4), R11
+	VMOVUPS    (R11), Y1
+	PREFETCHT0 (R11)(DX*8)
+	ADDQ       DX, R11
+	VMAXPS     Y1, Y0, Y0
+	ADDQ       $0x10, R9
+	SUBQ       $0x02, R10
+	JNZ        tap26
+	LEAQ       (AX)(DI*4), R8
+	MOVQ       channels+80(FP), R9
+	SHLQ       $0x02, R9
+	VMOVUPS    Y0, (R8)
+	PREFETCHT0 (R8)(R9*8)
+	ADDQ       R9, R8
+	ADDQ       $0x00000008, DI
+	SUBQ       $0x00000008, SI
+	CMPQ       SI, $0x00000008
+	JGE        loop24
 
 end25:
 	TESTQ        SI, SI
@@ -4598,6 +6521,8 @@ tap28:
 	MOVQ       (R8), R10
 	LEAQ       (SI)(R10*4), R10
 	VMASKMOVPS (R10), Y0, Y2
+	PREFETCHT0 (R10)(DX*8)
+	ADDQ       DX, R10
 	VMAXPS     Y2, Y1, Y1
 	ADDQ       $0x10, R8
 	SUBQ       $0x02, R9
@@ -4606,6 +6531,7 @@ tap28:
 	MOVQ       channels+80(FP), DI
 	SHLQ       $0x02, DI
 	VMASKMOVPS Y1, Y0, (SI)
+	PREFETCHT0 (SI)(DI*8)
 	ADDQ       DI, SI
 
 done27:

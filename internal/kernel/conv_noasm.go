@@ -12,6 +12,10 @@ func depthwise(dst, src, weights, bias []float32, taps []int, pixels, channels, 
 	depthwiseGo(dst, src, weights, bias, taps, pixels, channels, srcStep, low, high)
 }
 
+func depthwise3(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32) {
+	depthwise3Go(dst, src, weights, bias, taps, pixels, channels, srcStep, low, high)
+}
+
 func maxPool(dst, src []float32, taps []int, pixels, channels, srcStep int) {
 	maxPoolGo(dst, src, taps, pixels, channels, srcStep)
 }

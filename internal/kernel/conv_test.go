@@ -18,7 +18,7 @@ func eachRun(t *testing.T, name string, depth func(channels int) int, setup func
 			for range 1 + rng.IntN(testTaps) {
 				r.Taps = append(r.Taps, rng.IntN(50), rng.IntN(testTaps))
 			}
-			run, output := setup(rng, randomFloats(rng, 50+pixels*srcStep+r.Depth), r, channels, srcStep)
+			run, output := setup(rng, randomFloats(rng, 50+(pixels+2)*srcStep+channels+r.Depth), r, channels, srcStep)
 			got := randomFloats(rng, r.Dst+pixels*channels+20)
 			want := slices.Clone(got)
 			for i := range pixels * channels {
@@ -29,8 +29,6 @@ func eachRun(t *testing.T, name string, depth func(channels int) int, setup func
 		}
 	}
 }
-
-func allChannels(channels int) int { return channels }
 
 func TestConvolve(t *testing.T) {
 	eachLevel(t, func(t *testing.T) {
@@ -51,22 +49,26 @@ func TestConvolve(t *testing.T) {
 
 func TestDepthwise(t *testing.T) {
 	eachLevel(t, func(t *testing.T) {
-		eachRun(t, "Depthwise", allChannels, func(rng *rand.Rand, src []float32, r Run, channels, srcStep int) (func([]float32), func(int, int) float32) {
-			weights, bias := randomFloats(rng, testTaps*channels), randomFloats(rng, channels)
-			return func(dst []float32) { Depthwise(dst, src, weights, bias, []Run{r}, srcStep, -1, 2) }, func(p, c int) float32 {
-				sum := bias[c]
-				for tap := range slices.Chunk(r.Taps, 2) {
-					sum += src[tap[0]+p*srcStep+c] * weights[tap[1]*channels+c]
+		for _, depth := range []int{1, 3} {
+			eachRun(t, "Depthwise", func(int) int { return depth }, func(rng *rand.Rand, src []float32, r Run, channels, srcStep int) (func([]float32), func(int, int) float32) {
+				weights, bias := randomFloats(rng, (testTaps+2)*channels), randomFloats(rng, channels)
+				return func(dst []float32) { Depthwise(dst, src, weights, bias, []Run{r}, srcStep, -1, 2) }, func(p, c int) float32 {
+					sum := bias[c]
+					for tap := range slices.Chunk(r.Taps, 2) {
+						for k := range depth {
+							sum += src[tap[0]+(p+k)*srcStep+c] * weights[(tap[1]+k)*channels+c]
+						}
+					}
+					return min(max(sum, -1), 2)
 				}
-				return min(max(sum, -1), 2)
-			}
-		})
+			})
+		}
 	})
 }
 
 func TestMaxPool(t *testing.T) {
 	eachLevel(t, func(t *testing.T) {
-		eachRun(t, "MaxPool", allChannels, func(_ *rand.Rand, src []float32, r Run, channels, srcStep int) (func([]float32), func(int, int) float32) {
+		eachRun(t, "MaxPool", func(int) int { return 1 }, func(_ *rand.Rand, src []float32, r Run, channels, srcStep int) (func([]float32), func(int, int) float32) {
 			return func(dst []float32) { MaxPool(dst, src, []Run{r}, channels, srcStep) }, func(p, c int) float32 {
 				best := float32(math.Inf(-1))
 				for tap := range slices.Chunk(r.Taps, 2) {

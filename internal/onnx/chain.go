@@ -2,6 +2,7 @@ package onnx
 
 import (
 	"slices"
+	"sync"
 
 	"github.com/hoptrail/hoptrail/internal/kernel"
 )
@@ -51,15 +52,26 @@ type stage struct {
 	in, out    rows
 	next, band int
 	columns    []columns
-	runs       []kernel.Run
-	taps       []int
 	slopes     []float32 // for a whole row
 }
 
-// columns is a stretch of output pixels whose windows are cut alike by the image's sides.
-type columns struct{ first, count, start, from, to int }
+// batch describes a band to the kernels.
+type batch struct {
+	runs []kernel.Run
+	taps []int
+	rows []int // where the rows of the current window start
+}
 
-func (c *chain) run(w *workspace, in []*Tensor, threads int) *Tensor {
+var batches = sync.Pool{New: func() any { return new(batch) }}
+
+// columns is a stretch of output pixels whose windows are cut alike by the image's sides.
+type columns struct {
+	first, count    int
+	start, from, to int // as window.inside gives them for the first pixel
+	together        int // positions of the window that one tap covers
+}
+
+func (c *chain) run(w *workspace, in []*Tensor) *Tensor {
 	shape := in[0].Shape
 	require((len(shape) == 2 || len(shape) == 4) && shape[0] == 1, "it takes one image or row, not shape %v", shape)
 	full := append(slices.Clone(shape), 1, 1)
@@ -69,13 +81,15 @@ func (c *chain) run(w *workspace, in []*Tensor, threads int) *Tensor {
 	last.data, last.kept = out.Data, last.height
 
 	mark := len(w.lent)
-	shares := make([][]stage, max(1, min(threads, last.height/minShareRows, work/minShareWork)))
+	shares := make([][]stage, max(1, min(w.team.size, last.height/minShareRows, work/minShareWork)))
 	for i := range shares {
 		shares[i] = slices.Clone(stages)
 		link(w, shares[i], i*last.height/len(shares))
 	}
-	kernel.Parallel(len(shares), len(shares), func(_, i int) {
-		shares[i][len(stages)-1].produce((i + 1) * last.height / len(shares))
+	w.team.run(len(shares), func(i int) {
+		b := batches.Get().(*batch)
+		defer batches.Put(b)
+		shares[i][len(stages)-1].produce(b, (i+1)*last.height/len(shares))
 	})
 	w.releaseFrom(mark)
 	return out
@@ -108,13 +122,18 @@ func (c *chain) stages(in rows, rank int) (stages []stage, work int) {
 }
 
 func (s *stage) cutColumns() {
-	for x := range s.out.width {
-		start, from, to := s.x.inside(x, s.in.width)
-		if n := len(s.columns); n > 0 && s.columns[n-1].from == from && s.columns[n-1].to == to {
-			s.columns[n-1].count++
-		} else {
-			s.columns = append(s.columns, columns{x, 1, start, from, to})
+	for x := 0; x < s.out.width; x += s.columns[len(s.columns)-1].count {
+		c := columns{first: x, count: 1, together: 1}
+		c.start, c.from, c.to = s.x.inside(x, s.in.width)
+		if c.to-c.from == s.x.size {
+			c.count = min(s.out.width-x, (s.in.width-s.x.span()-c.start)/s.x.stride+1)
 		}
+		dense := len(s.filters) == 1 && s.x.dilation == 1
+		sliding := s.depthwise() && c.to-c.from == 3 && s.x.dilation == s.x.stride
+		if dense || sliding {
+			c.together = c.to - c.from
+		}
+		s.columns = append(s.columns, c)
 	}
 }
 
@@ -132,17 +151,17 @@ func link(w *workspace, stages []stage, first int) {
 }
 
 // produce computes the rows up to end, a band at a time, each after the rows that it reads.
-func (s *stage) produce(end int) {
+func (s *stage) produce(b *batch, end int) {
 	for s.next < end {
 		to := min(end, s.next+s.band)
 		if s.source != nil {
-			s.source.produce(min(s.in.height, (to-1)*s.y.stride-s.y.before+s.y.span()))
+			s.source.produce(b, min(s.in.height, (to-1)*s.y.stride-s.y.before+s.y.span()))
 		}
-		s.runs, s.taps = s.runs[:0], s.taps[:0]
+		b.runs, b.taps = b.runs[:0], b.taps[:0]
 		for y := s.next; y < to; y++ {
-			s.addRuns(y)
+			s.addRuns(b, y)
 		}
-		s.compute()
+		s.compute(b.runs)
 		for y := s.next; y < to && s.slope != nil; y++ {
 			row := s.out.data[s.out.start(y):][:len(s.slopes)]
 			kernel.PRelu(row, row, s.slopes)
@@ -151,50 +170,47 @@ func (s *stage) produce(end int) {
 	}
 }
 
-// addRuns describes an output row to the kernels.
-func (s *stage) addRuns(y int) {
+// addRuns adds an output row to the batch.
+func (s *stage) addRuns(b *batch, y int) {
 	top, from, to := s.y.inside(y, s.in.height)
-	depth := 1
-	if s.filters != nil {
-		depth = s.inputs / s.groups
+	b.rows = b.rows[:0]
+	for ky := from; ky < to; ky++ {
+		b.rows = append(b.rows, s.in.start(top+ky*s.y.dilation))
 	}
+	dst := s.out.start(y)
 	for _, c := range s.columns {
-		together := 1 // positions of the window that one tap covers
-		if len(s.filters) == 1 && s.x.dilation == 1 {
-			together = c.to - c.from
-		}
-		mark := len(s.taps)
-		for ky := from; ky < to; ky++ {
-			row := s.in.start(top + ky*s.y.dilation)
-			for kx := c.from; kx < c.to; kx += together {
-				s.taps = append(s.taps, row+(c.start+kx*s.x.dilation)*s.in.channels, (ky*s.x.size+kx)*depth)
+		mark := len(b.taps)
+		for i, row := range b.rows {
+			for kx := c.from; kx < c.to; kx += c.together {
+				b.taps = append(b.taps, row+(c.start+kx*s.x.dilation)*s.in.channels, ((from+i)*s.x.size+kx)*s.depth)
 			}
 		}
-		s.addRun(kernel.Run{Dst: s.out.start(y) + c.first*s.out.channels, Pixels: c.count, Taps: s.taps[mark:], Depth: together * depth})
-	}
-}
-
-// addRun joins the rows of a one-point layer where they adjoin, as long runs fill the kernels' tiles better.
-func (s *stage) addRun(r kernel.Run) {
-	if len(s.runs) > 0 && s.y.size == 1 && s.x.size == 1 {
-		last := &s.runs[len(s.runs)-1]
-		if r.Dst == last.Dst+last.Pixels*s.out.channels && r.Taps[0] == last.Taps[0]+last.Pixels*s.x.stride*s.in.channels {
-			last.Pixels += r.Pixels
-			return
+		if at := dst + c.first*s.out.channels; s.continues(b.runs, at, b.taps[mark]) {
+			b.runs[len(b.runs)-1].Pixels += c.count
+		} else {
+			b.runs = append(b.runs, kernel.Run{Dst: at, Pixels: c.count, Taps: b.taps[mark:], Depth: c.together * s.depth})
 		}
 	}
-	s.runs = append(s.runs, r)
 }
 
-func (s *stage) compute() {
+// continues reports whether a row of a one-point layer adjoins the last run. Long runs fill the kernels' tiles better.
+func (s *stage) continues(runs []kernel.Run, dst, src int) bool {
+	if len(runs) == 0 || s.y.size*s.x.size > 1 {
+		return false
+	}
+	last := &runs[len(runs)-1]
+	return dst == last.Dst+last.Pixels*s.out.channels && src == last.Taps[0]+last.Pixels*s.x.stride*s.in.channels
+}
+
+func (s *stage) compute(runs []kernel.Run) {
 	step := s.x.stride * s.in.channels
 	switch {
 	case s.pools():
-		kernel.MaxPool(s.out.data, s.in.data, s.runs, s.in.channels, step)
+		kernel.MaxPool(s.out.data, s.in.data, runs, s.in.channels, step)
 	case s.depthwise():
-		kernel.Depthwise(s.out.data, s.in.data, s.weights, s.bias, s.runs, step, s.low, s.high)
+		kernel.Depthwise(s.out.data, s.in.data, s.weights, s.bias, runs, step, s.low, s.high)
 	}
 	for group, filter := range s.filters {
-		filter.Convolve(s.out.data[group*s.outputs/s.groups:], s.in.data[group*s.inputs/s.groups:], s.runs, s.outputs, step)
+		filter.Convolve(s.out.data[group*s.outputs/s.groups:], s.in.data[group*s.inputs/s.groups:], runs, s.outputs, step)
 	}
 }

@@ -35,7 +35,7 @@ func (w window) over(n int) (window, int) {
 	if w.ceil && room%w.stride > 0 && outputs*w.stride < n+w.before {
 		outputs++
 	}
-	for i := range outputs {
+	for i := 0; i < outputs && w.before+w.after > 0; i++ {
 		if _, from, to := w.inside(i, n); from >= to {
 			fail("a window holds nothing but padding")
 		}
@@ -78,6 +78,7 @@ type layer struct {
 	low, high               float32
 	slope                   []float32 // for negative outputs, by channel
 	filters                 []*kernel.Filter
+	depth                   int // rows of weights for each position of the window
 	rank                    int // that the input must have, if not 0
 }
 
@@ -90,14 +91,14 @@ var layerMakers = map[string]func(n *node, in []*Tensor) *layer{
 }
 
 func (l *layer) pools() bool     { return l.groups == 0 }
-func (l *layer) depthwise() bool { return l.groups == l.inputs && l.groups == l.outputs }
+func (l *layer) depthwise() bool { return !l.pools() && l.groups == l.inputs && l.groups == l.outputs }
 
 // newLayer copies weights, a view by output, row, column and input.
 func newLayer(weights view, groups, rank int) *layer {
 	outputs := weights.shape[0]
 	require(size(weights.shape) > 0 && groups > 0 && outputs%groups == 0, "its weights do not divide into %d groups", groups)
 	return &layer{
-		y: point, x: point, inputs: weights.shape[3] * groups, outputs: outputs, groups: groups, rank: rank,
+		y: point, x: point, depth: weights.shape[3], inputs: weights.shape[3] * groups, outputs: outputs, groups: groups, rank: rank,
 		weights: new(workspace).collect(weights, false).Data, bias: make([]float32, outputs), low: -infinity, high: infinity,
 	}
 }

@@ -34,7 +34,7 @@ type Model struct {
 // step computes one slot from others.
 type step struct {
 	op      string
-	run     func(w *workspace, in []*Tensor, threads int) *Tensor
+	run     func(w *workspace, in []*Tensor) *Tensor
 	inputs  []int
 	output  int
 	expired []int // the slots that no later step reads
@@ -105,6 +105,7 @@ func (m *Model) Run(input Tensor, threads int) (outputs []Tensor, err error) {
 	if w == nil {
 		w = &workspace{}
 	}
+	w.team = &team{size: min(threads, mostThreads)}
 	slots := slices.Clone(m.constants)
 	slots[0] = &input
 	var in []*Tensor
@@ -113,7 +114,7 @@ func (m *Model) Run(input Tensor, threads int) (outputs []Tensor, err error) {
 		for _, slot := range s.inputs {
 			in = append(in, slots[slot])
 		}
-		slots[s.output] = s.run(w, in, threads)
+		slots[s.output] = s.run(w, in)
 		for _, slot := range s.expired {
 			w.release(slots[slot].Data)
 		}

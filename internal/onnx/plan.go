@@ -91,11 +91,11 @@ func (p *planner) add(n *node) {
 		p.addStep(n, p.chains[n.output].run, n.inputs[:1])
 	default:
 		run := operators[n.op]
-		p.addStep(n, func(w *workspace, in []*Tensor, _ int) *Tensor { return run(w, n, in) }, n.inputs)
+		p.addStep(n, func(w *workspace, in []*Tensor) *Tensor { return run(w, n, in) }, n.inputs)
 	}
 }
 
-func (p *planner) addStep(n *node, run func(*workspace, []*Tensor, int) *Tensor, inputs []string) {
+func (p *planner) addStep(n *node, run func(*workspace, []*Tensor) *Tensor, inputs []string) {
 	s := step{op: n.op, run: run}
 	for _, name := range inputs {
 		s.inputs = append(s.inputs, p.slot(name))

@@ -147,6 +147,7 @@ func copyLoops(dst, src []float32, to, from int, loops []loop) {
 type workspace struct {
 	free, lent [][]float32
 	total      int
+	team       *team
 }
 
 // floats returns n floats of any value: the smallest free buffer that fits, and of those the latest used.

@@ -8,7 +8,9 @@ import (
 func init() {
 	const group = "conv"
 	define(group, "convolve", "(dst, src, weights, bias []float32, taps []int, pixels, n, depth, dstStep, srcStep int, low, high float32)", convolve)
-	define(group, "depthwise", "(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32)", depthwise)
+	const depthwiseSignature = "(dst, src, weights, bias []float32, taps []int, pixels, channels, srcStep int, low, high float32)"
+	define(group, "depthwise", depthwiseSignature, func(a *asm) { depthwise(a, 1) })
+	define(group, "depthwise3", depthwiseSignature, func(a *asm) { depthwise(a, 3) })
 	define(group, "maxPool", "(dst, src []float32, taps []int, pixels, channels, srcStep int)", maxPool)
 	define(group, "prelu", "(dst, x, slope []float32)", func(a *asm) {
 		zero := a.zero()
@@ -80,6 +82,8 @@ func (a *asm) clamp(sums []vec) {
 	low, high := a.scalar("low"), a.scalar("high")
 	for _, sum := range sums {
 		a.VMAXPS(sum, low, sum) // in this order a NaN stays one
+	}
+	for _, sum := range sums {
 		a.VMINPS(sum, high, sum)
 	}
 }
@@ -174,6 +178,7 @@ func (r pixelRun) eachChannel(compute func(at cursor, origin reg.Register, size 
 			step := r.bytes("channels")
 			for _, result := range results {
 				r.store(mem{Base: to}, result, at.mask)
+				r.PREFETCHT0(mem{Base: to, Index: step, Scale: 8})
 				r.ADDQ(step, to)
 			}
 		})
@@ -181,28 +186,46 @@ func (r pixelRun) eachChannel(compute func(at cursor, origin reg.Register, size 
 	}, 8, 4, 2, 1)
 }
 
-// operand returns memory for an instruction to read, or under a mask a register loaded from it.
-func (c cursor) operand(from mem) op {
-	if c.mask == nil {
-		return from
-	}
-	return c.a.load(from, c.mask)
+// nextInput loads a pixel's vector of channels, and moves on to the next pixel.
+func (r pixelRun) nextInput(in pixelInputs, at cursor) vec {
+	x := r.load(in.at(0), at.mask)
+	r.PREFETCHT0(mem{Base: in.thirds[0], Index: r.srcStep, Scale: 8}) // for the next tile
+	r.ADDQ(r.srcStep, in.thirds[0])
+	return x
 }
 
-func depthwise(a *asm) {
+// depthwise emits a kernel whose taps each cover width pixels, so that an input is loaded once for as many outputs.
+func depthwise(a *asm, width int) {
 	r := a.pixelRun()
 	r.eachChannel(func(at cursor, origin reg.Register, size int) []vec {
 		sums := []vec{at.load(a.base("bias"))}
 		for len(sums) < size {
 			sums = append(sums, a.clone(sums[0]))
 		}
-		r.eachTap(origin, size, func(in pixelInputs, row mem) {
-			offset := a.integer("channels")
-			a.IMULQ(row, offset)
-			a.ADDQ(at.index, offset)
-			weight := a.load(mem{Base: a.base("weights"), Index: offset, Scale: 4}, at.mask)
-			for i, sum := range sums {
-				a.VFMADD231PS(at.operand(in.at(i)), weight, sum)
+		base, channels := a.base("weights"), a.integer("channels")
+		a.LEAQ(at.address(base), base)
+		r.eachTap(origin, 1, func(in pixelInputs, row mem) {
+			offset, weights := a.GP64(), make([]vec, width)
+			a.MOVQ(row, offset)
+			a.IMULQ(channels, offset)
+			for k := range weights {
+				if k > 0 {
+					a.ADDQ(channels, offset)
+				}
+				weights[k] = a.load(mem{Base: base, Index: offset, Scale: 4}, at.mask)
+			}
+			// Sums go in batches as large as the registers allow, which keeps dependent instructions apart.
+			var inputs []vec
+			for first, batch := 0, a.lanes*a.lanes/32; first < size; first += batch {
+				end := min(size, first+batch)
+				for len(inputs) < end+width-1 {
+					inputs = append(inputs, r.nextInput(in, at))
+				}
+				for k, weight := range weights {
+					for i := first; i < end; i++ {
+						a.VFMADD231PS(inputs[i+k], weight, sums[i])
+					}
+				}
 			}
 		})
 		a.clamp(sums)
@@ -218,9 +241,9 @@ func maxPool(a *asm) {
 		for i := range best {
 			best[i] = a.clone(a.bits(minusInfinity))
 		}
-		r.eachTap(origin, size, func(in pixelInputs, _ mem) {
+		r.eachTap(origin, 1, func(in pixelInputs, _ mem) {
 			for i := range best {
-				a.VMAXPS(at.operand(in.at(i)), best[i], best[i])
+				a.VMAXPS(r.nextInput(in, at), best[i], best[i])
 			}
 		})
 		return best

@@ -84,7 +84,8 @@ def windows():
         deep, n.op("Mul", x, gate), n.op("PRelu", x, n.random(12, 1, 1)), n.op("LeakyRelu", x),
         n.op("MaxPool", x, kernel_shape=[3, 2], strides=[2, 3], ceil_mode=1),
         n.conv(x, 12, 24, (4, 4), strides=[3, 2], auto_pad="SAME_UPPER", group=12),
-        n.conv(x, 12, 5, (2, 2), auto_pad="SAME_LOWER"), n.conv(x, 12, 5, (3, 1), auto_pad="VALID"))
+        n.conv(x, 12, 5, (2, 2), auto_pad="SAME_LOWER"), n.conv(n.conv(x, 12, 5, (3, 1), auto_pad="VALID"), 5, 4, (1, 1)),
+        n.conv(n.conv(x, 12, 12, (3, 3), group=12, pads=[1] * 4), 12, 12, (3, 4), group=12, pads=[1] * 4, strides=[2, 2], dilations=[1, 2]))
 
 
 def shapes(opset):
