@@ -44,13 +44,17 @@ type KB struct {
 func Open(dir string) (*KB, error) {
 	snapshot, err := store.OpenGraph(dir)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, fmt.Errorf("%w in %s: create one with `hoptrail import FILE`, or name another with --kb", ErrNoKB, dir)
+		return nil, noKB(dir)
 	}
 	if err != nil {
 		return nil, err
 	}
 	names := sync.OnceValue(func() *text.Index { return text.LoadIndex(snapshot.Graph, snapshot.Sections) })
 	return &KB{dir: dir, graph: snapshot.Graph, names: names, snapshot: snapshot}, nil
+}
+
+func noKB(dir string) error {
+	return fmt.Errorf("%w in %s: create one with `hoptrail import FILE`, or name another with --kb", ErrNoKB, dir)
 }
 
 // Dir returns the knowledge base's folder.

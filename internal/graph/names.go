@@ -124,3 +124,15 @@ func (g *Graph) LookupFact(head, relation, tail string) (Fact, bool) {
 	t, okTail := g.Lookup(tail)
 	return Fact{h, r, t}, okHead && okRelation && okTail
 }
+
+// NumNamed returns the number of ids that GivenNames yields.
+func (g *Graph) NumNamed() (n int) {
+	for _, v := range g.vocabularies() {
+		for i := range int32(v.ids.Len()) {
+			if v.namesAt(i) != "" {
+				n++
+			}
+		}
+	}
+	return n
+}

@@ -98,7 +98,7 @@ var (
 // date for each order of day and month, or the zero time where s is no date in that order. The two
 // are equal when the spelling leaves no doubt.
 func ParseDate(s string) (dayFirst, monthFirst time.Time) {
-	if len(s) < 8 || len(s) > maxValueBytes {
+	if len(s) < 8 || len(s) > maxValueBytes || !hasYear(s) {
 		return
 	}
 	spelt := ordinal.ReplaceAllString(weekdayBeforeDate.ReplaceAllString(s, ""), "$1")
@@ -114,6 +114,19 @@ func ParseDate(s string) (dayFirst, monthFirst time.Time) {
 	dayFirst, _ = time.Parse("2 1 2006", spelt)
 	monthFirst, _ = time.Parse("1 2 2006", spelt)
 	return dayFirst, monthFirst
+}
+
+// hasYear is a quick test that s starts like a date and that its longest run of digits has four.
+func hasYear(s string) bool {
+	run, longest := 0, 0
+	for i := range len(s) {
+		if run++; s[i] < '0' || s[i] > '9' {
+			run = 0
+		}
+		longest = max(longest, run)
+	}
+	const starts = "jan feb mar apr may jun jul aug sep oct nov dec mon tue wed thu fri sat sun"
+	return longest == 4 && (startsWithDigit(s) || strings.Contains(starts, strings.ToLower(s[:3])))
 }
 
 // ValueMention is a value that tokens From to To of a question spell.

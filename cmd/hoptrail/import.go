@@ -1,0 +1,160 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hoptrail/hoptrail"
+)
+
+func init() {
+	register(newImport)
+	register(newRemove)
+	register(newExport)
+}
+
+func newImport(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE|DIR...",
+		Short: "Create or extend the knowledge base",
+		Long: `Create or extend the knowledge base. A repeated fact counts once.
+
+Reads triples and tables as TSV, CSV, JSON Lines or Parquet; N-Triples, N-Quads and Turtle; and the
+node and edge files of Neo4j and Gremlin. Files may be compressed, and - is standard input.
+It prints how it understood each file. After an error nothing has changed.`,
+		Example: `  hoptrail import facts.tsv --labels names.tsv
+  hoptrail import nodes.csv edges.csv
+  hoptrail import follows.csv --head user --tail friend --relation-name follows`,
+	}
+	return changeCommand(a, cmd, hoptrail.Import, func(c *hoptrail.Change) string { return "Added " + count(c.Added, "new fact") })
+}
+
+func newRemove(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "remove FILE...",
+		Short: "Take the facts and names in files out of the knowledge base",
+	}
+	return changeCommand(a, cmd, hoptrail.Remove, func(c *hoptrail.Change) string {
+		if c.Absent > 0 {
+			return fmt.Sprintf("Removed %s; the graph did not have %d more", count(c.Removed, "fact"), c.Absent)
+		}
+		return "Removed " + count(c.Removed, "fact")
+	})
+}
+
+type changeFunc func(context.Context, string, []string, hoptrail.ImportOptions) (*hoptrail.Change, error)
+
+func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*hoptrail.Change) string) *cobra.Command {
+	options := hoptrail.ImportOptions{Notify: func(message string) { a.notef("%s", message) }}
+	options.Stdin = a.stdin
+	addReadFlags(cmd, &options)
+	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
+		if len(paths)+len(options.Labels) == 0 {
+			return usagef("name a file or a folder, or - for standard input")
+		}
+		if err := options.Validate(); err != nil {
+			return usageError{err}
+		}
+		change, err := apply(cmd.Context(), a.kb, paths, options)
+		if fault, ok := errors.AsType[*hoptrail.InputError](err); ok && fault.Skippable() {
+			return fmt.Errorf("%w\nNothing was changed. Mend the row, or pass over such rows with --skip-bad", err)
+		}
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printJSON(change)
+		}
+		a.printChange(change, summary(change))
+		return nil
+	}
+	return cmd
+}
+
+func addReadFlags(cmd *cobra.Command, o *hoptrail.ImportOptions) {
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.StringArrayVar(&o.Labels, "labels", nil, "a `file` whose rows are an id, its label and any aliases")
+	flags.BoolVar(&o.SkipBad, "skip-bad", false, "pass over rows that cannot be read, and count them")
+	flags.StringVar(&o.Format, "format", "", "triples, table, labels, csv, tsv, json, parquet, nt, nq or ttl (default: by name and content)")
+	flags.StringVar(&o.Encoding, "encoding", "", "the text encoding, such as windows-1252 (default: UTF-8, or as a byte-order mark says)")
+	flags.StringVar(&o.Separator, "separator", "", "the `character` between cells, or tab")
+	flags.StringVar(&o.Header, "header", "", "whether the first row names the columns: `yes|no`")
+	flags.StringVar(&o.Head, "head", "", "the `column` of heads, by name or by number from 1")
+	flags.StringVar(&o.Relation, "relation", "", "the `column` of relations")
+	flags.StringVar(&o.Tail, "tail", "", "the `column` of tails")
+	flags.StringVar(&o.RelationName, "relation-name", "", "the relation of every row of an edge list")
+	flags.StringVar(&o.ID, "id", "", "the `column` of ids, in a table with one row an entity")
+	flags.StringArrayVar(&o.References, "references", nil, "a `column` whose numbers are the ids of entities")
+	flags.StringArrayVar(&o.Values, "values", nil, "a `column` whose numbers are not ids")
+	flags.BoolVar(&o.EdgeProperties, "edge-properties", false, "make an entity of each edge that has properties, and facts of those")
+	flags.StringVar(&o.Dates, "dates", "", "how to read 01/02/2024: `dmy|mdy`")
+	flags.StringVar(&o.Decimal, "decimal", "", "the decimal mark in 1,234: `point|comma`")
+	flags.StringSliceVar(&o.Languages, "lang", []string{"en"}, "the preferred `languages` of RDF labels, best first")
+	flags.StringVar(&o.Base, "base", "", "the `IRI` that Turtle's relative IRIs start from")
+}
+
+func (a *app) printChange(c *hoptrail.Change, summary string) {
+	for _, file := range c.Files {
+		a.printf("%s: %s; %s, %s", file.Path, file.Format, count(file.Facts, "fact"), count(file.Names, "name"))
+		if len(file.Columns) > 0 {
+			a.printf("  %s", strings.Join(file.Columns, "; "))
+		}
+		for _, fact := range file.Examples {
+			a.printf("    %.80s  —%.80s→  %.80s", fact.Head, fact.Relation, fact.Tail)
+		}
+		for _, note := range file.Notes {
+			a.notef("  %s", note)
+		}
+	}
+	if len(c.Ignored) > 0 {
+		a.notef("Not read, as no graph file has such a name: %s", strings.Join(c.Ignored[:min(len(c.Ignored), 10)], ", "))
+	}
+	if c.Skipped > 0 {
+		a.printf("Skipped %s.", count(c.Skipped, "bad row"))
+	}
+	if c.SpareNames > 0 {
+		a.notef("Names are kept for %s that no fact mentions.", count(c.SpareNames, "id"))
+	}
+	a.printf("%s. %s has %s, %s and %s.", summary, a.kb, count(c.Entities, "entity"), count(c.Relations, "relation"), count(c.Facts, "fact"))
+}
+
+// count writes a number with its noun.
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	if stem, ok := strings.CutSuffix(noun, "y"); ok {
+		noun = stem + "ie"
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func newExport(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "export",
+		Short: "Write the graph to standard output",
+		Args:  cobra.NoArgs,
+	}
+	format := cmd.Flags().String("format", "tsv", "tsv or jsonl (facts), labels (names) or nt (both)")
+	cmd.RunE = func(*cobra.Command, []string) error {
+		as := hoptrail.ExportFormat(*format)
+		if a.json && !cmd.Flags().Changed("format") {
+			as = hoptrail.ExportJSONLines
+		}
+		if !slices.Contains([]hoptrail.ExportFormat{hoptrail.ExportTSV, hoptrail.ExportLabels, hoptrail.ExportNTriples, hoptrail.ExportJSONLines}, as) {
+			return usagef("--format is %q, and must be tsv, nt, jsonl or labels", as)
+		}
+		kb, err := a.open()
+		if err != nil {
+			return err
+		}
+		return kb.Export(a.stdout, as)
+	}
+	return cmd
+}
