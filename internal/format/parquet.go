@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/parquet-go/parquet-go"
+	spec "github.com/parquet-go/parquet-go/format"
 )
 
 // readParquet reads the leaf columns of a Parquet file as a table.
@@ -134,7 +135,6 @@ func (p *parquetRows) next() (row, error) {
 
 // speller returns the function that writes a value of this type as a table would have it.
 func speller(t parquet.Type) func(parquet.Value) string {
-	logical := t.LogicalType()
 	switch {
 	case t.Kind() == parquet.Int96: // a Julian day above the nanoseconds into it
 		return func(v parquet.Value) string {
@@ -146,26 +146,35 @@ func speller(t parquet.Type) func(parquet.Value) string {
 		return func(v parquet.Value) string { return strconv.FormatFloat(v.Double(), 'f', -1, 64) }
 	case t.Kind() == parquet.Float:
 		return func(v parquet.Value) string { return strconv.FormatFloat(float64(v.Float()), 'f', -1, 32) }
-	case logical == nil:
-	case logical.Date != nil:
+	case t.LogicalType() == nil:
+		return parquet.Value.String
+	}
+	switch logical := t.LogicalType().Value.(type) {
+	case *spec.DateType:
 		return func(v parquet.Value) string { return timestamp(time.Unix(int64(v.Int32())*86400, 0)) }
-	case logical.Timestamp != nil && logical.Timestamp.Unit.Millis != nil:
-		return func(v parquet.Value) string { return timestamp(time.UnixMilli(v.Int64())) }
-	case logical.Timestamp != nil && logical.Timestamp.Unit.Micros != nil:
-		return func(v parquet.Value) string { return timestamp(time.UnixMicro(v.Int64())) }
-	case logical.Timestamp != nil:
-		return func(v parquet.Value) string { return timestamp(time.Unix(0, v.Int64())) }
-	case logical.Decimal != nil:
-		return func(v parquet.Value) string { return decimal(v, int(logical.Decimal.Scale)) }
-	case logical.UUID != nil:
+	case *spec.TimestampType:
+		perSecond := int64(1e9)
+		switch logical.Unit.Value.(type) {
+		case *spec.MilliSeconds:
+			perSecond = 1e3
+		case *spec.MicroSeconds:
+			perSecond = 1e6
+		}
+		return func(v parquet.Value) string {
+			return timestamp(time.Unix(v.Int64()/perSecond, v.Int64()%perSecond*(1e9/perSecond)))
+		}
+	case *spec.DecimalType:
+		return func(v parquet.Value) string { return decimal(v, int(logical.Scale)) }
+	case *spec.UUIDType:
 		return func(v parquet.Value) string {
 			b := v.ByteArray()
 			return fmt.Sprintf("%x-%x-%x-%x-%x", b[:4], b[4:6], b[6:8], b[8:10], b[10:])
 		}
-	case logical.Integer != nil && !logical.Integer.IsSigned && t.Kind() == parquet.Int64:
-		return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64(), 10) }
-	case logical.Integer != nil && !logical.Integer.IsSigned:
-		return func(v parquet.Value) string { return strconv.FormatUint(uint64(v.Uint32()), 10) }
+	case *spec.IntType:
+		if !logical.IsSigned {
+			mask := ^uint64(0) >> (64 - logical.BitWidth)
+			return func(v parquet.Value) string { return strconv.FormatUint(v.Uint64()&mask, 10) }
+		}
 	}
 	return parquet.Value.String
 }

@@ -1,6 +1,7 @@
 package text
 
 import (
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +22,7 @@ type Index struct {
 	graph    *graph.Graph
 	names    postings // by the key of a whole name
 	words    postings // by each word of a label or alias
+	parts    postings // by the first words, the last words and the initials of those
 	sorted   []int32  // the words in alphabetical order
 	alphabet []rune   // the letters that a typo may have replaced or dropped
 }
@@ -39,8 +41,9 @@ func (ix *Index) Update(g *graph.Graph) *Index {
 	}
 	next, first := &Index{graph: g}, graph.Entity(ix.graph.NumEntities())
 	var keying sync.WaitGroup
-	keying.Go(func() { next.names = ix.names.extend(first, degrees, next.keysOf()) })
-	next.words = ix.words.extend(first, degrees, next.wordsOf())
+	keying.Go(func() { next.names = ix.names.extend(first, degrees, next.keysOf(), math.MaxInt) })
+	keying.Go(func() { next.parts = ix.parts.extend(first, degrees, next.partsOf(), maxPartials) })
+	next.words = ix.words.extend(first, degrees, next.wordsOf(), math.MaxInt)
 	next.sortWords(ix.sorted)
 	next.collectAlphabet(ix)
 	keying.Wait()
@@ -159,6 +162,7 @@ func (ix *Index) collectAlphabet(old *Index) {
 func (ix *Index) Save(dst flat.Sections) {
 	dst["index.version"] = []byte{indexVersion}
 	ix.names.save(dst, "index.names")
+	ix.parts.save(dst, "index.parts")
 	ix.words.save(dst, "index.words")
 	dst["index.sorted"], dst["index.alphabet"] = flat.Bytes(ix.sorted), flat.Bytes(ix.alphabet)
 }
@@ -167,7 +171,8 @@ func (ix *Index) Save(dst flat.Sections) {
 // that this release can use, it builds one.
 func LoadIndex(g *graph.Graph, src flat.Sections) *Index {
 	ix := &Index{graph: g, sorted: flat.View[int32](src["index.sorted"]), alphabet: flat.View[rune](src["index.alphabet"])}
-	if !slices.Equal(src["index.version"], []byte{indexVersion}) || !ix.names.load(src, "index.names") || !ix.words.load(src, "index.words") {
+	if !slices.Equal(src["index.version"], []byte{indexVersion}) || !ix.names.load(src, "index.names") ||
+		!ix.parts.load(src, "index.parts") || !ix.words.load(src, "index.words") {
 		return NewIndex(g)
 	}
 	return ix

@@ -23,8 +23,9 @@ func (p *postings) find(term string) []graph.Entity {
 	return nil
 }
 
-// extend returns p with the terms of the entities from first on. There is a degree for every entity.
-func (p *postings) extend(first graph.Entity, degrees []uint32, termsOf termSource) postings {
+// extend returns p with the terms of the entities from first on, keeping the most best connected
+// for each term. There is a degree for every entity.
+func (p *postings) extend(first graph.Entity, degrees []uint32, termsOf termSource, most int) postings {
 	type pair struct{ term, entity int32 }
 	next := postings{terms: p.terms.Clone()}
 	pairs := make([]pair, 0, len(p.entities)+len(degrees)-int(first))
@@ -55,17 +56,18 @@ func (p *postings) extend(first graph.Entity, degrees []uint32, termsOf termSour
 		ranked[starts[p.term]] = uint64(^degrees[p.entity])<<32 | uint64(p.entity)
 		starts[p.term]++
 	}
-	next.fill(ranked, starts[:next.terms.Len()])
+	next.fill(ranked, starts[:next.terms.Len()], most)
 	return next
 }
 
 // fill sets each term's entities from its run of ranked, which has a rank above each entity.
-func (p *postings) fill(ranked []uint64, ends []uint32) {
+func (p *postings) fill(ranked []uint64, ends []uint32, most int) {
 	p.bounds, p.entities = make([]uint32, 1, len(ends)+1), make([]graph.Entity, 0, len(ranked))
 	var start uint32
 	for _, end := range ends {
 		slices.Sort(ranked[start:end])
-		for _, e := range slices.Compact(ranked[start:end]) {
+		run := slices.Compact(ranked[start:end])
+		for _, e := range run[:min(len(run), most)] {
 			p.entities = append(p.entities, graph.Entity(uint32(e)))
 		}
 		p.bounds, start = append(p.bounds, uint32(len(p.entities))), end

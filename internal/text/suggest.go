@@ -19,15 +19,23 @@ const (
 )
 
 // functionWords start and join questions; sharing one with a name says nothing.
-var functionWords = strings.Fields(`'s a about an and are as at by did do does for from had has have how in is it many
+var functionWords = setOf(`'s a about an and are as at by did do does for from had has have how in is it many
 	me much of on or tell that the this to was were what when where which who whom whose why with`)
+
+func setOf(words string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(words) {
+		set[word] = true
+	}
+	return set
+}
 
 // Near suggests up to n entities for a name or a question that matches none exactly, best first.
 // It favours names that are mostly made of the text's rare words, or of words spelt like them.
 func (ix *Index) Near(text string, n int) []graph.Entity {
 	var words []string
 	for _, t := range Tokenize(text) {
-		if len(words) < maxNearWords && !slices.Contains(functionWords, t.Text) && !slices.Contains(words, t.Text) {
+		if len(words) < maxNearWords && !functionWords[t.Text] && !slices.Contains(words, t.Text) {
 			words = append(words, t.Text)
 		}
 	}
