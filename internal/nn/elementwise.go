@@ -23,8 +23,8 @@ func (t *Tape) Add(a, b *Tensor) *Tensor {
 }
 
 func (op *sum) Backward(t *Tape, _, dy *Tensor) {
-	t.addGrad(op.a, dy.Data)
-	t.addGrad(op.b, dy.Data)
+	t.AddGrad(op.a, dy.Data)
+	t.AddGrad(op.b, dy.Data)
 }
 
 type product struct{ a, b *Tensor }

@@ -79,5 +79,5 @@ func (t *Tape) Transpose(x *Tensor) *Tensor {
 func (op *transpose) Backward(t *Tape, _, dy *Tensor) {
 	dx := t.New(dy.Cols, dy.Rows)
 	kernel.Transpose(dx.Matrix(), dy.Matrix())
-	t.addGrad(op.x, dx.Data)
+	t.AddGrad(op.x, dx.Data)
 }

@@ -46,7 +46,7 @@ func (t *Tape) LogSoftmax(x *Tensor) *Tensor {
 }
 
 func (op *logSoftmax) Backward(t *Tape, _, dy *Tensor) {
-	t.addGrad(op.x, dy.Data)
+	t.AddGrad(op.x, dy.Data)
 	dx := t.Grad(op.x)
 	for i := range dy.Rows {
 		kernel.Axpy(dx.Row(i), -kernel.Sum(dy.Row(i)), op.probabilities.Row(i))

@@ -140,4 +140,4 @@ func (t *Tape) Reshape(x *Tensor, cols int) *Tensor {
 	return Record(t, t.Wrap(len(x.Data)/cols, cols, x.Data), reshape{x})
 }
 
-func (op *reshape) Backward(t *Tape, _, dy *Tensor) { t.addGrad(op.x, dy.Data) }
+func (op *reshape) Backward(t *Tape, _, dy *Tensor) { t.AddGrad(op.x, dy.Data) }

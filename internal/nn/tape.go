@@ -117,8 +117,8 @@ func (t *Tape) Grad(x *Tensor) *Tensor {
 	return t.Wrap(x.Rows, x.Cols, x.grad)
 }
 
-// addGrad adds d to the gradient of x.
-func (t *Tape) addGrad(x *Tensor, d []float32) {
+// AddGrad adds d to the gradient of x.
+func (t *Tape) AddGrad(x *Tensor, d []float32) {
 	if x.grad == nil {
 		x.grad = t.Floats(len(x.Data))
 		copy(x.grad, d)
