@@ -1,0 +1,139 @@
+package nn
+
+import "github.com/hoptrail/hoptrail/internal/kernel"
+
+// Field is one part of the keys or values of some slots: for slot i, the first Width columns of Table's row Rows[i].
+type Field struct {
+	Table *Tensor
+	Rows  []int32
+	Width int
+	// Fixed tables get no gradient.
+	Fixed bool
+}
+
+func (f Field) row(table *Tensor, slot int) []float32 {
+	return table.Data[int(f.Rows[slot])*table.Cols:][:f.Width]
+}
+
+// Slots gives each row of a batch a few key-value slots of its own. A key or a value is its fields side by side;
+// they are read where they lie, and never copied.
+type Slots struct {
+	Segments
+	Keys, Values []Field
+}
+
+// along visits each field with the columns that belong to it, in the row of x for each sequence of slots.
+func (s Slots) along(fields []Field, x *Tensor, visit func(f Field, columns []float32, from, to int)) {
+	for i := range s.Len() {
+		columns := x.Row(i)
+		for _, f := range fields {
+			visit(f, columns[:f.Width], s.Segments[i], s.Segments[i+1])
+			columns = columns[f.Width:]
+		}
+	}
+}
+
+// dots adds to dst, for each slot, the product of its fields with its row of x.
+func (s Slots) dots(dst []float32, fields []Field, x *Tensor) {
+	s.along(fields, x, func(f Field, columns []float32, from, to int) {
+		for slot := from; slot < to; slot++ {
+			dst[slot] += kernel.Dot(columns, f.row(f.Table, slot))
+		}
+	})
+}
+
+// sums adds to each row of dst the fields of its slots, under weights.
+func (s Slots) sums(dst *Tensor, fields []Field, weights []float32) {
+	s.along(fields, dst, func(f Field, columns []float32, from, to int) {
+		for slot := from; slot < to; slot++ {
+			kernel.Axpy(columns, weights[slot], f.row(f.Table, slot))
+		}
+	})
+}
+
+// spread adds to the gradient of each slot's fields its row of x, under weights.
+func (s Slots) spread(t *Tape, fields []Field, x *Tensor, weights []float32) {
+	s.along(fields, x, func(f Field, columns []float32, from, to int) {
+		if f.Fixed {
+			return
+		}
+		grad := t.Grad(f.Table)
+		for slot := from; slot < to; slot++ {
+			kernel.Axpy(f.row(grad, slot), weights[slot], columns)
+		}
+	})
+}
+
+// Match returns probe·key for each slot, as one row. It is not recorded: it serves to choose slots.
+func (s Slots) Match(t *Tape, probes *Tensor) *Tensor {
+	y := t.Zeros(1, s.Segments[s.Len()])
+	s.dots(y.Data, s.Keys, probes)
+	return y
+}
+
+type slotAddress struct {
+	Slots
+	probes *Tensor
+}
+
+// Address returns the attention to each slot, as one row: the softmax of Match over each sequence.
+func (s Slots) Address(t *Tape, probes *Tensor) *Tensor {
+	y := s.Match(t, probes)
+	for i := range s.Len() {
+		if row := y.Data[s.Segments[i]:s.Segments[i+1]]; len(row) > 0 {
+			kernel.Softmax(row, row)
+		}
+	}
+	return Record(t, y, slotAddress{s, probes})
+}
+
+func (op *slotAddress) Backward(t *Tape, y, dy *Tensor) {
+	for i := range op.Len() {
+		first, n := op.Span(i)
+		d := dy.Data[first:][:n] // becomes the gradient of the scores
+		kernel.Affine(d, 1, d, -kernel.Dot(d, y.Data[first:]))
+	}
+	kernel.Mul(dy.Data, dy.Data, y.Data)
+	op.sums(t.Grad(op.probes), op.Keys, dy.Data)
+	op.spread(t, op.Keys, op.probes, dy.Data)
+}
+
+type slotRead struct {
+	Slots
+	weights *Tensor
+}
+
+// Read returns, for each sequence, the sum of its values under the weights.
+func (s Slots) Read(t *Tape, weights *Tensor) *Tensor {
+	width := 0
+	for _, f := range s.Values {
+		width += f.Width
+	}
+	y := t.Zeros(s.Len(), width)
+	s.sums(y, s.Values, weights.Data)
+	return Record(t, y, slotRead{s, weights})
+}
+
+func (op *slotRead) Backward(t *Tape, _, dy *Tensor) {
+	op.dots(t.Grad(op.weights).Data, op.Values, dy)
+	op.spread(t, op.Values, dy, op.weights.Data)
+}
+
+type rowWeighting struct{ x, weights *Tensor }
+
+// WeighRows multiplies each row of x by its element of weights.
+func (t *Tape) WeighRows(x, weights *Tensor) *Tensor {
+	y := t.New(x.Rows, x.Cols)
+	for i, weight := range weights.Data {
+		kernel.Scale(y.Row(i), weight, x.Row(i))
+	}
+	return Record(t, y, rowWeighting{x, weights})
+}
+
+func (op *rowWeighting) Backward(t *Tape, _, dy *Tensor) {
+	dx, dWeights := t.Grad(op.x), t.Grad(op.weights)
+	for i, weight := range op.weights.Data {
+		kernel.Axpy(dx.Row(i), weight, dy.Row(i))
+		dWeights.Data[i] += kernel.Dot(dy.Row(i), op.x.Row(i))
+	}
+}
