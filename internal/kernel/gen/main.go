@@ -2,7 +2,8 @@
 //
 // A kernel is written once against the vector operations of type asm and is emitted for AVX-512 and for AVX2.
 // For a kernel "axpy" the generator also writes the Go function axpy, which picks one of the two at run time, or
-// the hand-written axpyGo. Each group of kernels gets its own three files.
+// the hand-written axpyGo. Each group of kernels gets its own files. For the groups in neonGroups, the AVX2 form
+// is also translated to NEON.
 package main
 
 import (
@@ -13,12 +14,14 @@ import (
 	"log"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 	"text/template"
 
 	"github.com/mmcloughlin/avo/attr"
 	"github.com/mmcloughlin/avo/build"
 	"github.com/mmcloughlin/avo/gotypes"
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/pass"
 	"github.com/mmcloughlin/avo/printer"
@@ -28,13 +31,14 @@ type kernel struct {
 	Name      string
 	Signature string // as "(dst, x []float32) float32"
 	body      func(*asm)
+	NEON      bool // whether it was translated
 }
 
 var groups = map[string][]kernel{}
 
 // define adds a kernel to a group. The body needs no VZEROUPPER or RET.
 func define(group, name, signature string, body func(*asm)) {
-	groups[group] = append(groups[group], kernel{name, signature, body})
+	groups[group] = append(groups[group], kernel{Name: name, Signature: signature, body: body})
 }
 
 // Call returns a statement that passes the kernel's arguments on to one of its variants.
@@ -83,12 +87,35 @@ func {{.Name}}{{.Signature}} {
 }
 {{end}}`))
 
-var portableSource = template.Must(template.New("").Parse(header + `//go:build !amd64 || purego
+var arm64Source = template.Must(template.New("").Parse(header + `//go:build !purego
+
+package kernel
+{{range .}}{{if .NEON}}
+// {{.Name}}NEON equals {{.Name}}Go.
+//
+//go:noescape
+func {{.Name}}NEON{{.Signature}}
+
+func {{.Name}}{{.Signature}} {
+	switch level {
+	case neon:
+		{{.Call "NEON"}}
+	default:
+		{{.Call "Go"}}
+	}
+}
+{{else}}
+func {{.Name}}{{.Signature}} { {{.Call "Go"}} }
+{{end}}{{end}}`))
+
+func portableSource(constraint string) *template.Template {
+	return template.Must(template.New("").Parse(header + "//go:build " + constraint + ` || purego
 
 package kernel
 {{range .}}
 func {{.Name}}{{.Signature}} { {{.Call "Go"}} }
 {{end}}`))
+}
 
 func writeGo(path string, source *template.Template, kernels []kernel) error {
 	var text bytes.Buffer
@@ -105,7 +132,7 @@ func writeGo(path string, source *template.Template, kernels []kernel) error {
 // avo hands out Y16 to Y31 under pressure, which an AVX2 machine does not have.
 var beyondAVX2 = regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|Z\d+|K\d)\b`)
 
-func writeAssembly(path string, kernels []kernel) error {
+func compile(kernels []kernel) (*ir.File, error) {
 	context, constants := build.NewContext(), map[uint32]operand.Mem{}
 	context.ConstraintExpr("!purego")
 	for _, k := range kernels {
@@ -120,11 +147,12 @@ func writeAssembly(path string, kernels []kernel) error {
 	}
 	file, err := context.Result()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if err := pass.Compile.Execute(file); err != nil {
-		return err
-	}
+	return file, pass.Compile.Execute(file)
+}
+
+func writeAssembly(path string, file *ir.File) error {
 	text, err := printer.NewGoAsm(printer.Config{Name: "internal/kernel/gen", Pkg: "kernel"}).Print(file)
 	if err != nil {
 		return err
@@ -137,13 +165,24 @@ func writeAssembly(path string, kernels []kernel) error {
 	return os.WriteFile(path, text, 0o644)
 }
 
+func writeGroup(group string, kernels []kernel) error {
+	file, err := compile(kernels)
+	if err != nil {
+		return err
+	}
+	err = errors.Join(writeAssembly(group+"_amd64.s", file), writeGo(group+"_amd64.go", amd64Source, kernels))
+	if err != nil || !slices.Contains(neonGroups, group) {
+		return errors.Join(err, writeGo(group+"_noasm.go", portableSource("!amd64"), kernels))
+	}
+	return errors.Join(
+		os.WriteFile(group+"_arm64.s", neonFile(file, kernels), 0o644),
+		writeGo(group+"_arm64.go", arm64Source, kernels),
+		writeGo(group+"_noasm.go", portableSource("!(amd64 || arm64)"), kernels))
+}
+
 func main() {
 	for group, kernels := range groups {
-		err := errors.Join(
-			writeAssembly(group+"_amd64.s", kernels),
-			writeGo(group+"_amd64.go", amd64Source, kernels),
-			writeGo(group+"_noasm.go", portableSource, kernels))
-		if err != nil {
+		if err := writeGroup(group, kernels); err != nil {
 			log.Fatalf("%s: %v", group, err)
 		}
 	}
