@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 
@@ -118,7 +119,11 @@ func (kb *KB) person(name string) (string, error) {
 	}
 	var choices []string
 	for _, e := range found[:min(len(found), 5)] {
-		choices = append(choices, fmt.Sprintf("%q (%s)", kb.graph.ID(e), kb.graph.Label(e)))
+		choice := strconv.Quote(kb.graph.ID(e))
+		if label := kb.graph.Label(e); label != kb.graph.ID(e) {
+			choice += " (" + label + ")"
+		}
+		choices = append(choices, choice)
 	}
 	return "", fmt.Errorf(problem, name, strings.Join(choices, ", "))
 }
@@ -140,6 +145,9 @@ func (m faceModels) examine(ctx context.Context, candidates []candidate, progres
 }
 
 func (m faceModels) lookAtFile(path string, threads int) (face.Sighting, error) {
+	if isFolder(path) {
+		return face.Sighting{}, errNoPhotos
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return face.Sighting{}, errors.Unwrap(err) // the caller names the file

@@ -3,6 +3,7 @@ package hoptrail
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -87,48 +88,74 @@ func (kb *KB) RemoveAllFaces(ctx context.Context) (removed int, err error) {
 // photoExtensions includes formats that cannot be read, so that such a photo is reported and not passed over.
 var photoExtensions = strings.Fields(".jpg .jpeg .jpe .jfif .png .webp .heic .heif .avif .tif .tiff .bmp .gif")
 
-// PortraitsOf lists the photos of one entity: each path is a photo, or a folder of them.
+func isPhoto(name string) bool {
+	return slices.Contains(photoExtensions, strings.ToLower(filepath.Ext(name)))
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// PortraitsOf lists the photos of one entity: each path is a photo, or a folder with photos at any depth.
+// Hidden files are left out. A folder without photos is listed itself, for AddFaces to report.
 func PortraitsOf(entity string, paths ...string) (portraits []Portrait, err error) {
 	for _, path := range paths {
-		if info, err := os.Stat(path); err != nil || !info.IsDir() {
-			portraits = append(portraits, Portrait{Entity: entity, Path: path})
-			continue
+		var photos []string
+		if isFolder(path) {
+			if photos, err = photosIn(path); err != nil {
+				return nil, fmt.Errorf("cannot read the folder %s: %w", path, err)
+			}
 		}
-		found, err := photosIn(path, func(string) string { return entity })
-		if err != nil {
-			return nil, err
+		if len(photos) == 0 {
+			photos = []string{path}
 		}
-		portraits = append(portraits, found...)
+		for _, photo := range photos {
+			portraits = append(portraits, Portrait{Entity: entity, Path: photo})
+		}
 	}
 	return portraits, nil
 }
 
-// PortraitsIn lists the photos in a folder that holds a folder, or a single photo, named for each entity.
-func PortraitsIn(dir string) ([]Portrait, error) {
-	return photosIn(dir, func(relative string) string {
-		if folder, _, nested := strings.Cut(relative, "/"); nested {
-			return folder
-		}
-		return strings.TrimSuffix(relative, filepath.Ext(relative))
-	})
-}
-
-// photosIn finds the photos below dir, without hidden files. entity gets each one's path from dir, with slashes.
-func photosIn(dir string, entity func(relative string) string) (portraits []Portrait, err error) {
+func photosIn(dir string) (photos []string, err error) {
 	err = fs.WalkDir(os.DirFS(dir), ".", func(relative string, entry fs.DirEntry, err error) error {
-		hidden := err == nil && relative != "." && strings.HasPrefix(entry.Name(), ".")
-		switch {
-		case err != nil:
-			return fmt.Errorf("cannot read the folder %s: %w", dir, err)
+		if err != nil || relative == "." {
+			return err
+		}
+		switch hidden := strings.HasPrefix(entry.Name(), "."); {
 		case hidden && entry.IsDir():
 			return fs.SkipDir
-		case !hidden && !entry.IsDir() && slices.Contains(photoExtensions, strings.ToLower(filepath.Ext(relative))):
-			portraits = append(portraits, Portrait{Entity: entity(relative), Path: filepath.Join(dir, relative)})
+		case !hidden && !entry.IsDir() && isPhoto(relative):
+			photos = append(photos, filepath.Join(dir, relative))
 		}
 		return nil
 	})
-	if err == nil && len(portraits) == 0 {
-		err = fmt.Errorf("the folder %s holds no JPEG, PNG or WebP photo", dir)
-	}
-	return portraits, err
+	return photos, err
 }
+
+// PortraitsIn lists the photos in a folder that holds a folder, or a single photo, named for each entity.
+func PortraitsIn(dir string) (portraits []Portrait, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		switch name, path := entry.Name(), filepath.Join(dir, entry.Name()); {
+		case strings.HasPrefix(name, "."):
+		case isFolder(path):
+			found, err := PortraitsOf(name, path)
+			if err != nil {
+				return nil, err
+			}
+			portraits = append(portraits, found...)
+		case isPhoto(name):
+			portraits = append(portraits, Portrait{Entity: strings.TrimSuffix(name, filepath.Ext(name)), Path: path})
+		}
+	}
+	if len(portraits) == 0 {
+		return nil, fmt.Errorf("%s: %w", dir, errNoPhotos)
+	}
+	return portraits, nil
+}
+
+var errNoPhotos = errors.New("the folder holds no JPEG, PNG or WebP photo")

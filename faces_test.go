@@ -180,6 +180,12 @@ func TestEnrolAFolder(t *testing.T) {
 		t.Errorf("enrolled %s", f.enrolled())
 	}
 	f.expect(squares(blue, red), "unknown", "Rosa")
+	f.save(filepath.Join(dir, "Q3", "notes.txt"), nil)
+	portraits, err = PortraitsIn(dir)
+	f.check(err)
+	if _, err := f.kb.AddFaces(t.Context(), portraits, EnrolOptions{}); !errors.Is(err, errNoPhotos) {
+		t.Errorf("a person without photos gave %v", err)
+	}
 }
 
 func TestRemoveFacesErases(t *testing.T) {

@@ -65,13 +65,20 @@ func facesIdentifyCommand(a *app) *cobra.Command {
 				return a.printJSON(photo)
 			}
 			for i, f := range photo.Faces {
-				a.printf("%d. %s (%s)  similarity %.2f  %d×%d at %d,%d", i+1, f.Label, cmp.Or(f.ID, f.Reason), f.Similarity, f.Box.Width, f.Box.Height, f.Box.X, f.Box.Y)
+				a.printf("%d. %s  similarity %.2f  %d×%d at %d,%d", i+1, withDetail(f.Label, cmp.Or(f.ID, f.Reason)), f.Similarity, f.Box.Width, f.Box.Height, f.Box.X, f.Box.Y)
 			}
 			return nil
 		},
 	}
 	faceFlags(cmd, &options)
 	return cmd
+}
+
+func withDetail(label, detail string) string {
+	if detail == label {
+		return label
+	}
+	return label + " (" + detail + ")"
 }
 
 func facesAddCommand(a *app) *cobra.Command {
@@ -132,7 +139,17 @@ func (a *app) addFaces(cmd *cobra.Command, portraits []hoptrail.Portrait, option
 	if a.json {
 		return a.printJSON(report)
 	}
-	a.printf("Faces added: %d. People: %d. Already enrolled: %d. Skipped: %d.", report.Added, report.People, report.Repeated, len(report.Skipped))
+	summary := "Added " + count(report.Added, "face")
+	if report.People > 1 {
+		summary += fmt.Sprintf(" of %d people", report.People)
+	}
+	if report.Repeated > 0 {
+		summary += fmt.Sprintf("; %d already enrolled", report.Repeated)
+	}
+	if len(report.Skipped) > 0 {
+		summary += fmt.Sprintf("; %d skipped", len(report.Skipped))
+	}
+	a.printf("%s.", summary)
 	return nil
 }
 
@@ -179,7 +196,7 @@ func (a *app) printGallery(gallery *hoptrail.Gallery) {
 		if !p.InGraph {
 			gone = ", no longer in the graph"
 		}
-		a.printf("%s (%s%s): %s", p.Label, p.ID, gone, strings.Join(p.Photos, ", "))
+		a.printf("%s%s: %s", withDetail(p.Label, p.ID), gone, strings.Join(p.Photos, ", "))
 	}
 	a.notef("Embedder: %s, SHA-256 %.12s, input %s", cmp.Or(gallery.Embedder, "the fetched model"), gallery.EmbedderSHA256, gallery.EmbedderInput)
 }
@@ -210,7 +227,7 @@ func facesRemoveCommand(a *app) *cobra.Command {
 			if a.json {
 				return a.printJSON(map[string]int{"removed": removed})
 			}
-			a.printf("Faces erased: %d.", removed)
+			a.printf("Erased %s.", count(removed, "face"))
 			return nil
 		},
 	}
