@@ -47,8 +47,8 @@ func (m faceModels) suit(gallery *face.Gallery) error {
 }
 
 func fetchedFaceModel(role string) (string, error) {
-	dir, err := os.UserCacheDir()
-	return filepath.Join(dir, "hoptrail", "faces", map[string]string{"detector": "yunet_n_dynamic.onnx", "embedder": "MobileFaceNet.onnx"}[role]), err
+	dir, err := FetchOptions{}.Dir("faces")
+	return filepath.Join(dir, map[string]string{"detector": "yunet_n_dynamic.onnx", "embedder": "MobileFaceNet.onnx"}[role]), err
 }
 
 // loadFaceModel loads the given file, or else the remembered one while it exists, or else the fetched one. It also

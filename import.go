@@ -47,6 +47,8 @@ type Change struct {
 	Skipped int `json:"skipped"`
 	// SpareNames counts the ids that have a name but are in no fact. They get it when a fact brings them in.
 	SpareNames int `json:"spare_names"`
+	// Lookalikes has a few pairs of ids that differ only in case, accents, spacing or punctuation.
+	Lookalikes [][2]string `json:"lookalikes,omitempty"`
 	// Entities, Relations and Facts are the totals afterwards.
 	Entities  int `json:"entities"`
 	Relations int `json:"relations"`
@@ -80,6 +82,8 @@ func Import(ctx context.Context, dir string, paths []string, options ImportOptio
 	}
 	g := builder.BuildOn(base)
 	change.Added = g.NumFacts() - base.NumFacts()
+	names = names.Update(g)
+	change.findLookalikes(g, base, names)
 	return change.save(ctx, dir, g, names)
 }
 
@@ -106,7 +110,7 @@ func Remove(ctx context.Context, dir string, paths []string, options ImportOptio
 	}
 	g := sink.removal.Apply()
 	change.Removed, change.Absent = kb.graph.NumFacts()-g.NumFacts(), sink.absent
-	return change.save(ctx, dir, g, kb.names())
+	return change.save(ctx, dir, g, kb.names().Update(g))
 }
 
 // remover marks what a file says for removal.
@@ -172,9 +176,25 @@ func (c *Change) rows() (n int) {
 	return n
 }
 
-// save stores g, whose index it derives from that of the graph before, and completes the report.
-func (c *Change) save(ctx context.Context, dir string, g *graph.Graph, before *text.Index) (*Change, error) {
-	names := before.Update(g)
+// findLookalikes looks among what g adds to base for ids that may be one id typed in two ways.
+func (c *Change) findLookalikes(g, base *graph.Graph, names *text.Index) {
+	const most = 3
+	seen := map[string]string{}
+	for r := range graph.Relation(g.NumRelations()) {
+		id := g.RelationID(r)
+		key := strings.Join(text.Words(id), " ")
+		if other, ok := seen[key]; ok && int(r) >= base.NumRelations() && len(c.Lookalikes) < most {
+			c.Lookalikes = append(c.Lookalikes, [2]string{other, id})
+		}
+		seen[key] = id
+	}
+	for _, pair := range names.Lookalikes(graph.Entity(base.NumEntities()), most-len(c.Lookalikes)) {
+		c.Lookalikes = append(c.Lookalikes, [2]string{g.ID(pair[0]), g.ID(pair[1])})
+	}
+}
+
+// save stores g and completes the report.
+func (c *Change) save(ctx context.Context, dir string, g *graph.Graph, names *text.Index) (*Change, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 		}
 		change, err := apply(cmd.Context(), a.kb, paths, options)
 		if fault, ok := errors.AsType[*hoptrail.InputError](err); ok && fault.Skippable() {
-			return fmt.Errorf("%w\nNothing was changed. Mend the row, or pass over such rows with --skip-bad", err)
+			return fmt.Errorf("%w (nothing was changed; --skip-bad passes over such rows)", err)
 		}
 		if err != nil {
 			return err
@@ -117,6 +117,9 @@ func (a *app) printChange(c *hoptrail.Change, summary string) {
 	}
 	if c.Skipped > 0 {
 		a.printf("Skipped %s.", count(c.Skipped, "bad row"))
+	}
+	for _, pair := range c.Lookalikes {
+		a.notef("%+q and %+q look alike, and are kept apart: ids are compared byte for byte.", pair[0], pair[1])
 	}
 	if c.SpareNames > 0 {
 		a.notef("Names are kept for %s that no fact mentions.", count(c.SpareNames, "id"))

@@ -64,26 +64,20 @@ type tableColumn struct {
 }
 
 var (
-	neo4jColumn  = regexp.MustCompile(`^([^:]*):(ID|START_ID|END_ID|TYPE|LABEL|IGNORE)(?:\(([^)]*)\))?(?:\{.*\})?$`)
-	neo4jAnyCase = regexp.MustCompile(`(?i)^():(ID|START_ID|END_ID|TYPE|LABEL|IGNORE)(?:\(([^)]*)\))?$|^([^:]*):(ID)(?:\(([^)]*)\))?$`)
-	typedColumn  = regexp.MustCompile(`(?i)^(.+):(string|char|int|integer|long|short|byte|float|double|bool|boolean|date|datetime|localdatetime|time|localtime|duration|point)(?:\((?:single|set|list)\))?(\[\])?(?:\{.*\})?$`)
-	systemNames  = map[string]string{
+	neo4jColumn = regexp.MustCompile(`(?i)^([^:]*):(ID|START[_ ]?ID|END[_ ]?ID|TYPE|LABEL|IGNORE)(?:\(([^)]*)\))?(?:\{.*\})?$`)
+	typedColumn = regexp.MustCompile(`(?i)^(.+):(string|char|int|integer|long|short|byte|float|double|bool|boolean|date|datetime|localdatetime|time|localtime|duration|point)(?:\((?:single|set|list)\))?(\[\])?(?:\{.*\})?$`)
+	systemNames = map[string]string{
 		"~id": "id", "~from": "from", "~to": "to", "~label": "label", // Gremlin
 		"_id": "id", "_start": "from", "_end": "to", "_labels": "label", // APOC
-		":id": "id", ":start_id": "from", ":end_id": "to", ":label": "label", ":type": "type", ":ignore": "ignore", // neo4j-admin
+		":id": "id", ":startid": "from", ":endid": "to", ":label": "label", ":type": "type", ":ignore": "ignore", // neo4j-admin
 	}
 )
 
 func parseColumn(header string) tableColumn {
 	c := tableColumn{header: header, name: header, system: systemNames[strings.ToLower(header)]}
 	parts := neo4jColumn.FindStringSubmatch(header)
-	if parts == nil {
-		if parts = neo4jAnyCase.FindStringSubmatch(header); parts != nil && parts[5] != "" {
-			parts = parts[3:]
-		}
-	}
-	if parts != nil {
-		c.name, c.system = parts[1], systemNames[":"+strings.ToLower(parts[2])]
+	if parts != nil && (parts[1] == "" || parts[2] != "label" && parts[2] != "type") { // rdfs:label is no Neo4j label
+		c.name, c.system = parts[1], systemNames[":"+columnKey(parts[2])]
 		if parts[3] != "" {
 			c.space = parts[3] + ":"
 		}

@@ -20,13 +20,15 @@ type rowPlan struct {
 	numberedRows bool
 	// verbatim says that no cell is respelt, as in the files that hoptrail exports.
 	verbatim bool
+	// keepsTails says that no tail is: they are node ids, or no spreadsheet has written them.
+	keepsTails bool
 }
 
 func (f *fileReader) planRows(t *table) (*rowPlan, error) {
 	p := &rowPlan{fileReader: f, table: t, id: -1, head: -1, relation: -1, tail: -1}
 	p.addColumns(t.header)
 	if t.header == nil {
-		p.verbatim = !t.dialect.isCSV() || t.dialect.proseCommas
+		p.verbatim = (!t.dialect.isCSV() || t.dialect.proseCommas) && f.Dates+f.Decimal == ""
 		return p, p.planUnnamed()
 	}
 	if err := p.findRoles(); err != nil {
@@ -172,6 +174,16 @@ func (p *rowPlan) headers() string {
 	return strings.Join(names, ", ")
 }
 
+// noteKeptDates says so if the sample has dates that are not ISO dates and will not be respelt.
+func (p *rowPlan) noteKeptDates() {
+	for _, cell := range column(p.table.sample, p.tail) {
+		if readings := dateReadings(cell); readings != [2]string{} && readings[0] != cell {
+			p.notef("dates such as %q are kept as they are typed; --dates dmy or --dates mdy rewrites them as ISO dates", cell)
+			return
+		}
+	}
+}
+
 func (p *rowPlan) planEdges() error {
 	switch {
 	case p.head < 0 || p.tail < 0 || p.head == p.tail || p.relation == p.head || p.relation == p.tail || max(p.head, p.relation, p.tail) >= len(p.columns):
@@ -197,6 +209,9 @@ func (p *rowPlan) planEdges() error {
 		if p.id < 0 && c.use == asProperty && (c.system == "id" || keys[i] == "id") {
 			p.columns[i].use = asNothing
 		}
+	}
+	if p.keepsTails = p.columns[p.tail].system != "" || p.table.dialect.separator == 0 && p.Dates == ""; p.keepsTails || p.verbatim {
+		p.noteKeptDates()
 	}
 	p.numberedRows = mostlyDigits(column(p.table.sample, p.head)) && p.columns[p.head].space == ""
 	return nil

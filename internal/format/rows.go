@@ -45,7 +45,7 @@ func (p *rowPlan) readEdge(r row, values *spellings) error {
 		switch {
 		case isNaming(relation) && !graph.IsIRI(tail):
 			p.nameOf(head, relation, tail, "")
-		case p.columns[p.tail].system != "" || p.table.dialect.separator == 0: // no spreadsheet has respelt it
+		case p.keepsTails:
 			p.fact(head, relation, tail)
 		default:
 			values.add(spelt{Triple{head, relation, tail}, r.line, false})
@@ -100,6 +100,10 @@ func (p *rowPlan) readEntity(r row, values *spellings) error {
 	if own == "" || strings.IndexByte(own, listSeparator) >= 0 {
 		return p.badRow(r.line, "the row has no single value in its id column %q: fill it in, or choose another with --id", p.columns[p.id].header)
 	}
+	if p.isTotal(r) {
+		p.table.notef("line %d is taken for a row of totals", r.line)
+		return nil
+	}
 	id := space + own
 	if err := p.checkNumber(id, r); err != nil {
 		return err
@@ -135,6 +139,19 @@ func (p *rowPlan) readEntity(r row, values *spellings) error {
 	return nil
 }
 
+// isTotal recognises the sums below a spreadsheet: "Total", and then only numbers and gaps.
+func (p *rowPlan) isTotal(r row) bool {
+	if own := r.cell(p.id); len(own) > len("Grand Total:") || own[0] < 'G' || !oneOf(columnKey(own), "total totals grandtotal sum") {
+		return false
+	}
+	for i, cell := range r.cells {
+		if i != p.id && cell != "" && shapeOf(cell) != digitShape {
+			return false
+		}
+	}
+	return p.table.dialect.separator != 0 && (r.filled() < len(p.columns) || p.hasOpaqueIDs())
+}
+
 // checkNumber refuses a row whose number another file has given to something of another name.
 func (p *rowPlan) checkNumber(id string, r row) error {
 	if !p.numberedRows {
@@ -161,6 +178,9 @@ func (p *rowPlan) readProperty(id string, c *tableColumn, cell string, line int,
 		switch s := (spelt{Triple{id, c.name, value}, line, p.numberedRows}); {
 		case isMissing(value):
 		case c.reference:
+			if whole := strings.TrimSuffix(value, ".0"); isDigits(whole) { // as pandas writes a column with gaps
+				value = whole
+			}
 			p.fact(id, c.name, value)
 		case c.isText:
 			values.emit(s, value)

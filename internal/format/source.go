@@ -27,7 +27,7 @@ const (
 	MaxNesting       = 256      // of Turtle lists and blank nodes, and of JSON values
 	MaxColumns       = 16384
 	MaxQuestionBytes = 4096
-	MaxDocumentBytes = 1 << 30 // of JSON that is one value rather than one a line
+	MaxDocumentBytes = 512 << 20 // of JSON that is one value rather than one a line
 	// MaxExpansion is how many times its size a compressed file may unpack to, once past expansionGrace.
 	MaxExpansion   = 200
 	expansionGrace = 64 << 20

@@ -132,3 +132,25 @@ func (ix *Index) completable(tokens []Token) []graph.Entity {
 	slices.SortStableFunc(entities, func(a, b graph.Entity) int { return cmp.Compare(ix.graph.Degree(b), ix.graph.Degree(a)) })
 	return entities
 }
+
+// Lookalikes returns up to n pairs of entities with no label whose ids differ only in case, accents,
+// spacing or punctuation. One of each pair is numbered first or later.
+func (ix *Index) Lookalikes(first graph.Entity, n int) (pairs [][2]graph.Entity) {
+	for term := range int32(ix.names.terms.Len()) {
+		entities := ix.names.at(term)
+		if len(pairs) == n {
+			break
+		}
+		if len(entities) < 2 || max(entities[0], entities[1]) < first {
+			continue
+		}
+		spells := func(e graph.Entity) bool {
+			id := ix.graph.ID(e)
+			return id == ix.graph.Label(e) && !startsWithDigit(ix.names.terms.At(term)) && string(appendKey(nil, Tokenize(id))) == ix.names.terms.At(term)
+		}
+		if spells(entities[0]) && spells(entities[1]) {
+			pairs = append(pairs, [2]graph.Entity(entities))
+		}
+	}
+	return pairs
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/schollz/progressbar/v3"
+	"github.com/spf13/cobra"
+
+	"github.com/hoptrail/hoptrail"
+)
+
+func init() { register(newFetch) }
+
+func newFetch(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fetch [NAME]",
+		Short: "Download a public data set or the face models, and print the folder",
+		Long:  "Download a public data set or the face models into your cache, or into $HOPTRAIL_CACHE, and print the folder.\nWithout a name, list what there is.",
+		Args:  cobra.MaximumNArgs(1),
+	}
+	options := hoptrail.FetchOptions{Progress: a.downloadBar}
+	cmd.Flags().StringVar(&options.Mirror, "mirror", "", "a `URL` to use in place of https://raw.githubusercontent.com (default $HOPTRAIL_MIRROR)")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		sets := hoptrail.DataSets()
+		if len(args) == 0 {
+			return a.listDataSets(sets)
+		}
+		i := slices.IndexFunc(sets, func(set hoptrail.DataSet) bool { return strings.EqualFold(set.Name, args[0]) })
+		if i < 0 {
+			return usagef("there is no %q to fetch: `hoptrail fetch` lists the names", args[0])
+		}
+		a.notef("%s.\n%s", sets[i].Summary, sets[i].Terms)
+		dir, err := hoptrail.Fetch(cmd.Context(), args[0], options)
+		if err != nil {
+			return err
+		}
+		if a.json {
+			return a.printJSON(map[string]string{"name": sets[i].Name, "terms": sets[i].Terms, "dir": dir})
+		}
+		a.printf("%s", dir)
+		return nil
+	}
+	return cmd
+}
+
+func (a *app) listDataSets(sets []hoptrail.DataSet) error {
+	if a.json {
+		return a.printJSON(sets)
+	}
+	for _, set := range sets {
+		a.printf("%-13s %s", set.Name, set.Summary)
+	}
+	return nil
+}
+
+func (a *app) downloadBar(file string, size int64) io.WriteCloser {
+	return lenientBar{progressbar.NewOptions64(size, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetDescription(file),
+		progressbar.OptionShowBytes(true), progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(isTerminal(a.stderr)))}
+}
+
+// lenientBar keeps a bar's complaints, such as about an empty file, from failing the download.
+type lenientBar struct{ *progressbar.ProgressBar }
+
+func (b lenientBar) Write(p []byte) (int, error) {
+	_ = b.Add(len(p))
+	return len(p), nil
+}
