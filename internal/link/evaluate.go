@@ -1,0 +1,178 @@
+package link
+
+import (
+	"context"
+	"slices"
+
+	"github.com/hoptrail/hoptrail/internal/eval"
+	"github.com/hoptrail/hoptrail/internal/graph"
+)
+
+// exam is held-out facts, in both directions, grouped by query.
+type exam struct {
+	queries []Query
+	// By query, both sorted: the answers to rank, and all true answers that the graph lacks.
+	answers, truths [][]graph.Entity
+}
+
+// newExam groups the test facts, in their order. Known facts are true too, but are not ranked.
+func newExam(g *graph.Graph, test, known []graph.Fact) exam {
+	var x exam
+	index := map[Query]int{}
+	for _, f := range test {
+		for _, c := range casesOf(f) {
+			i, ok := index[c.Query]
+			if !ok {
+				i, index[c.Query] = len(x.queries), len(x.queries)
+				x.queries, x.answers, x.truths = append(x.queries, c.Query), append(x.answers, nil), append(x.truths, nil)
+			}
+			x.answers[i] = append(x.answers[i], c.answer)
+		}
+	}
+	for _, f := range slices.Concat(test, known) {
+		for _, c := range casesOf(f) {
+			if i, ok := index[c.Query]; ok && !g.Has(f) {
+				x.truths[i] = append(x.truths[i], c.answer)
+			}
+		}
+	}
+	for i := range x.queries {
+		slices.Sort(x.answers[i])
+		slices.Sort(x.truths[i])
+		x.truths[i] = slices.Compact(x.truths[i])
+	}
+	return x
+}
+
+func contains(sorted []graph.Entity, e graph.Entity) bool {
+	_, ok := slices.BinarySearch(sorted, e)
+	return ok
+}
+
+// rank returns an answer's filtered rank: other true answers do not count against it. All
+// entities without a score tie for the last place.
+func (s *scorer) rank(answer graph.Entity, truths []graph.Entity) float64 {
+	own := s.scoreOf(answer)
+	if own == absent {
+		own = absent / 2
+	}
+	var better, tied int
+	for _, score := range s.scores {
+		if score > own {
+			better++
+		} else if score == own {
+			tied++
+		}
+	}
+	for _, e := range truths {
+		if score := s.scoreOf(e); score > own {
+			better--
+		} else if score == own {
+			tied--
+		}
+	}
+	if !isCandidate(own) {
+		tied = s.graph.NumEntities() - len(s.known()) - len(truths) - better
+	}
+	return eval.Rank(better, tied)
+}
+
+// Evaluation is the score on held-out facts.
+type Evaluation struct {
+	// Both covers both directions, and Tail the queries for a tail.
+	Both, Tail eval.LinkMetrics
+	// CalibrationError is that of each distinct query's top prediction.
+	CalibrationError float64
+	// Unanswered counts the queries that the model could not be asked; they are misses.
+	Unanswered int
+}
+
+// Miss counts a fact that cannot be ranked in either direction.
+func (e *Evaluation) Miss(entities int) {
+	e.Both.Miss(entities)
+	e.Both.Miss(entities)
+	e.Tail.Miss(entities)
+}
+
+// Evaluate ranks both ends of each test fact, none of which may be in the graph. Other true
+// answers, from the graph, the test or known, are filtered out.
+func (m *Model) Evaluate(ctx context.Context, test, known []graph.Fact) (Evaluation, error) {
+	return m.evaluate(ctx, newExam(m.graph, test, known))
+}
+
+func (m *Model) evaluate(ctx context.Context, all exam) (Evaluation, error) {
+	x := all.filter(func(i int) bool { return m.check(all.queries[i]) == nil })
+	trials := make([]trial, len(x.queries))
+	err := m.each(ctx, x.queries, func(i int, s *scorer) {
+		trials[i] = s.try(x.answers[i], x.truths[i])
+		trials[i].calibrate(s.calibrated)
+	})
+	result := sumUp(x, trials)
+	for i, q := range all.queries {
+		if m.check(q) != nil {
+			for range all.answers[i] {
+				result.count(q, func(metrics *eval.LinkMetrics) { metrics.Miss(m.graph.NumEntities()) })
+				result.Unanswered++
+			}
+		}
+	}
+	return result, err
+}
+
+// count applies add to the metrics that q belongs to.
+func (e *Evaluation) count(q Query, add func(*eval.LinkMetrics)) {
+	if add(&e.Both); q.Step&1 == 0 {
+		add(&e.Tail)
+	}
+}
+
+// trial is how one query of an exam fared.
+type trial struct {
+	ranks []float64
+	top   []eval.Outcome // the best prediction that is not just known to be true, if there is one
+}
+
+func (s *scorer) try(answers, truths []graph.Entity) (t trial) {
+	for _, answer := range answers {
+		t.ranks = append(t.ranks, s.rank(answer, truths))
+	}
+	for _, p := range s.best(1 + max(len(truths)-len(answers), 0)) {
+		if right := contains(answers, p.Entity); right || !contains(truths, p.Entity) {
+			t.top = []eval.Outcome{{Probability: p.Probability, Right: right}}
+			break
+		}
+	}
+	return t
+}
+
+func (t trial) calibrate(apply func(float64) float64) {
+	for i := range t.top {
+		t.top[i].Probability = apply(t.top[i].Probability)
+	}
+}
+
+func outcomes(trials []trial) (all []eval.Outcome) {
+	for _, t := range trials {
+		all = append(all, t.top...)
+	}
+	return all
+}
+
+func sumUp(x exam, trials []trial) Evaluation {
+	result := Evaluation{CalibrationError: eval.CalibrationError(outcomes(trials))}
+	for i, q := range x.queries {
+		for _, rank := range trials[i].ranks {
+			result.count(q, func(metrics *eval.LinkMetrics) { metrics.Add(rank) })
+		}
+	}
+	return result
+}
+
+func (x exam) filter(keep func(i int) bool) (kept exam) {
+	for i, q := range x.queries {
+		if keep(i) {
+			kept = exam{append(kept.queries, q), append(kept.answers, x.answers[i]), append(kept.truths, x.truths[i])}
+		}
+	}
+	return kept
+}

@@ -1,0 +1,196 @@
+package walk
+
+import (
+	"slices"
+
+	"github.com/hoptrail/hoptrail/internal/graph"
+	"github.com/hoptrail/hoptrail/internal/kernel"
+	"github.com/hoptrail/hoptrail/internal/nn"
+)
+
+// frontier is the set of entities that one walk has touched. It decides which facts carry
+// messages, and knows nothing of what the messages say. An entity's place is its index in entities.
+type frontier struct {
+	view
+	entities []graph.Entity
+	rows     []int32 // each entity's latest state
+	places   []int32 // for every entity of the graph: its place plus 1, or 0
+	reached  int32   // the first so many entities are joined to the source by facts
+
+	picker
+	offers   []offer
+	appeal   []float32 // of each offer
+	costs    []int32   // of each offer, in edges
+	arrivals []int32   // the place that each edge ends at
+	cursors  []int32
+	thinned  []graph.Entity
+}
+
+// edgesPerSender bounds how many entities offer their slots for a budget of edges.
+var edgesPerSender = int32(knob("EPS", 8))
+
+// offer is a slot that could be walked.
+type offer struct {
+	sender      int32 // a place
+	step        graph.Step
+	first, size uint32 // within the sender's targets
+}
+
+// round is one set of messages, with the places of their receivers.
+type round struct {
+	nn.Messages
+	places []int32
+	routes nn.Routes
+	hop    *nn.Hop
+	facts  bool // whether the edges are facts, not parts of signatures
+}
+
+func (r *round) reset() {
+	r.Receivers, r.Edges, r.places = r.Receivers[:0], r.Edges[:0], r.places[:0]
+	r.routes.Options, r.routes.OfEdge = r.routes.Options[:0], r.routes.OfEdge[:0]
+}
+
+// receive gives place the edges that were appended since the last receiver.
+func (r *round) receive(place, own int32, scale float32) {
+	var first int32
+	if n := len(r.Receivers); n > 0 {
+		first = r.Receivers[n-1].First + r.Receivers[n-1].Count
+	}
+	r.Receivers = append(r.Receivers, kernel.Receiver{Own: own, First: first, Count: int32(len(r.Edges)) - first, Scale: scale})
+	r.places = append(r.places, place)
+}
+
+func (f *frontier) reset(hidden []graph.Fact) {
+	for _, e := range f.entities {
+		f.places[e] = 0
+	}
+	f.entities, f.rows, f.reached = f.entities[:0], f.rows[:0], 0
+	f.hide(hidden)
+}
+
+// touch returns e's place, giving it one if need be.
+func (f *frontier) touch(e graph.Entity) int32 {
+	if f.places[e] == 0 {
+		f.entities = append(f.entities, e)
+		f.places[e] = int32(len(f.entities))
+	}
+	return f.places[e] - 1
+}
+
+// describe lists what the signatures of the entities without a state are made of: how often each
+// step leaves them, and their degree, which is the row after the steps.
+func (f *frontier) describe(r *round) {
+	degreeRow := int32(2 * f.graph.NumRelations())
+	for place := len(f.rows); place < len(f.entities); place++ {
+		s := f.slots(f.entities[place])
+		n, first := len(s.steps), len(r.Edges)
+		r.Edges = slices.Grow(r.Edges, n+1)[:first+n+1]
+		edges, bounds := r.Edges[first:], s.bounds[:n+1]
+		for i, step := range s.steps {
+			edges[i] = kernel.Edge{From: level(bounds[i+1] - bounds[i]), Step: step, Weight: 1}
+		}
+		edges[n] = kernel.Edge{From: level(bounds[n] - bounds[0]), Step: degreeRow, Weight: 1}
+		r.receive(int32(place), 0, 1)
+	}
+}
+
+// appeals says what a slot is worth for each of its facts: the sum of three learned terms.
+type appeals struct {
+	ofPlace, ofStep []float32
+	ofLogSize       float32
+}
+
+// choose picks the slots that are worth most, up to a budget of edges, and touches their targets.
+// A slot with more than widest facts is sampled evenly.
+func (f *frontier) choose(r *round, a appeals, budget, widest int32) {
+	f.offers, f.appeal, f.costs = f.offers[:0], f.appeal[:0], f.costs[:0]
+	for _, sender := range f.pick(a.ofPlace, nil, budget/edgesPerSender) {
+		s := f.slots(f.entities[sender])
+		for i, step := range s.steps {
+			size := s.bounds[i+1] - s.bounds[i]
+			f.offers = append(f.offers, offer{sender, step, s.bounds[i], size})
+			f.appeal = append(f.appeal, a.ofPlace[sender]+a.ofStep[step]+a.ofLogSize*logOfLevel[level(size)])
+			f.costs = append(f.costs, int32(min(size, uint32(widest))))
+		}
+	}
+	f.arrivals = f.arrivals[:0]
+	for _, i := range f.pick(f.appeal, f.costs, budget) {
+		o, taken := f.offers[i], f.costs[i]
+		targets := f.slots(f.entities[o.sender]).targets[o.first:][:o.size]
+		if len(targets) > int(taken) {
+			targets = f.thin(targets, int(taken))
+		}
+		for _, e := range targets {
+			f.arrivals = append(f.arrivals, f.touch(e))
+		}
+		r.routes.Options = append(r.routes.Options, nn.Route{
+			From: f.rows[o.sender], Step: o.step, Edges: taken, LogSize: logOfLevel[level(o.size)], Appeal: f.appeal[i],
+		})
+	}
+	f.reached = int32(len(f.entities))
+}
+
+// thin returns n evenly spaced targets, which hold until the next call.
+func (f *frontier) thin(targets []graph.Entity, n int) []graph.Entity {
+	f.thinned = resize(f.thinned, n)
+	for i := range n {
+		f.thinned[i] = targets[i*len(targets)/n]
+	}
+	return f.thinned
+}
+
+// deliver sorts the chosen edges by receiver. Every receiver must have a state by now.
+func (f *frontier) deliver(r *round) {
+	cursors := resize(f.cursors, len(f.entities))
+	clear(cursors)
+	for _, place := range f.arrivals {
+		cursors[place]++
+	}
+	var first int32
+	for place, count := range cursors {
+		cursors[place] = first
+		if count > 0 {
+			r.Receivers = append(r.Receivers, kernel.Receiver{Own: f.rows[place], First: first, Count: count, Scale: damping(uint32(count), K.Recv)})
+			r.places = append(r.places, int32(place))
+			first += count
+		}
+	}
+	edges, routes, arrivals := resize(r.Edges, int(first)), resize(r.routes.OfEdge, int(first)), f.arrivals
+	for i, route := range r.routes.Options {
+		edge := kernel.Edge{From: route.From, Step: route.Step, Weight: damping(uint32(route.Edges), K.Send)}
+		for _, place := range arrivals[:route.Edges] {
+			at := cursors[place]
+			cursors[place]++
+			edges[at], routes[at] = edge, int32(i)
+		}
+		arrivals = arrivals[route.Edges:]
+	}
+	f.cursors, r.Edges, r.routes.OfEdge = cursors, edges, routes
+}
+
+// consult has each finalist hear from all its neighbours that the walk has reached, looking at no
+// more than widest facts of a slot.
+func (f *frontier) consult(r *round, finalists []int32, widest int) {
+	for _, place := range finalists {
+		s, start := f.slots(f.entities[place]), len(r.Edges)
+		for i, step := range s.steps {
+			neighbours := s.targets[s.bounds[i]:s.bounds[i+1]]
+			if len(neighbours) > widest {
+				neighbours = f.thin(neighbours, widest)
+			}
+			edge := kernel.Edge{Step: step ^ 1, Weight: damping(uint32(len(neighbours)), K.Pull)}
+			n := len(r.Edges)
+			edges := slices.Grow(r.Edges, len(neighbours))[:n+len(neighbours)]
+			for _, e := range neighbours { // written without a branch, as about half are reached
+				edge.From = f.places[e] - 1
+				edges[n] = edge
+				n += int(uint64(int64(uint32(edge.From))-int64(f.reached)) >> 63)
+			}
+			r.Edges = edges[:n]
+		}
+		for i := start; i < len(r.Edges); i++ {
+			r.Edges[i].From = f.rows[r.Edges[i].From]
+		}
+		r.receive(place, f.rows[place], damping(uint32(len(s.steps)), K.PullRecv))
+	}
+}
