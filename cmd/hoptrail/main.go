@@ -97,6 +97,8 @@ func newRoot(a *app) *cobra.Command {
 	root.SetErr(a.stderr)
 	root.PersistentFlags().StringVar(&a.kb, "kb", cmp.Or(os.Getenv("HOPTRAIL_KB"), "hoptrail.kb"), "the knowledge base's `folder`; $HOPTRAIL_KB sets the default")
 	root.PersistentFlags().BoolVar(&a.json, "json", false, "print results as JSON")
+	root.InitDefaultVersionFlag()
+	root.InitDefaultHelpFlag()
 	parents := map[string]*cobra.Command{"": root}
 	for _, r := range registered {
 		if parents[r.parent] == nil {

@@ -98,8 +98,10 @@ func openTable(l *lines, shape tableShape) (*table, error) {
 		}
 	}
 	cells := &cellReader{lines: l}
-	cells.dialect, cells.width = shape.chooseDialect(sample)
-	t := &table{source: l.source, dialect: cells.dialect, width: cells.width, read: cells.next}
+	var width int
+	cells.dialect, width = shape.chooseDialect(sample)
+	cells.width = max(width, shape.minWidth)
+	t := &table{source: l.source, dialect: cells.dialect, width: width, read: cells.next}
 	t.takeSample()
 	if t.ended != nil && t.ended != io.EOF && len(t.sample) < maxTitleRows {
 		return nil, t.ended

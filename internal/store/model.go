@@ -52,25 +52,33 @@ func WriteModel(path string, m Model) error {
 	return WriteFile(path, 0o666, m.Encode)
 }
 
+// view stands in for the library's TensorView, which refuses a scalar.
+type view struct {
+	dtype safetensors.DType
+	shape []uint64
+	data  []byte
+}
+
+func (v view) DType() safetensors.DType { return v.dtype }
+func (v view) Shape() []uint64          { return v.shape }
+func (v view) Data() []byte             { return v.data }
+func (v view) DataLen() uint64          { return uint64(len(v.data)) }
+
 // Encode writes m in the form that ReadModel reads.
 func (m Model) Encode(w io.Writer) error {
-	meta, err := safetensors.NewTensorView(safetensors.U8, []uint64{uint64(len(m.Meta))}, m.Meta)
-	if err != nil {
-		return err
-	}
-	views, names := map[string]safetensors.TensorView{metaTensor: meta}, []string{}
+	views, names := map[string]view{metaTensor: {safetensors.U8, []uint64{uint64(len(m.Meta))}, m.Meta}}, []string{}
 	for _, t := range m.Tensors {
 		if _, taken := views[t.Name]; taken {
 			return fmt.Errorf("two tensors are named %q", t.Name)
 		}
-		shape := make([]uint64, len(t.Shape))
+		shape, size := make([]uint64, len(t.Shape)), 1
 		for i, n := range t.Shape {
-			shape[i] = uint64(n)
+			shape[i], size = uint64(n), size*n
 		}
-		if views[t.Name], err = safetensors.NewTensorView(safetensors.F32, shape, flat.Bytes(t.Data)); err != nil {
-			return fmt.Errorf("tensor %q: %w", t.Name, err)
+		if size != len(t.Data) {
+			return fmt.Errorf("tensor %q has the shape %v and %d values", t.Name, t.Shape, len(t.Data))
 		}
-		names = append(names, t.Name)
+		views[t.Name], names = view{safetensors.F32, shape, flat.Bytes(t.Data)}, append(names, t.Name)
 	}
 	listed, err := json.Marshal(names)
 	if err != nil {

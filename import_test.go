@@ -1,0 +1,155 @@
+package hoptrail
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"github.com/hoptrail/hoptrail/internal/store"
+	"github.com/hoptrail/hoptrail/internal/synth"
+)
+
+func fromText(content string) (paths []string, options ImportOptions) {
+	options.Stdin = strings.NewReader(content)
+	return []string{"-"}, options
+}
+
+func importText(t testing.TB, dir, content string) (*Change, error) {
+	paths, options := fromText(content)
+	return Import(t.Context(), dir, paths, options)
+}
+
+func exportOf(t testing.TB, dir string, as ExportFormat) string {
+	t.Helper()
+	kb, err := Open(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer kb.Close()
+	var out strings.Builder
+	if err := kb.Export(&out, as); err != nil {
+		t.Fatal(err)
+	}
+	return out.String()
+}
+
+func TestImportExtendAndRemove(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), "kb")
+	if _, err := importText(t, dir, "a\tr\tb\nbroken\n"); err == nil {
+		t.Fatal("a bad row was accepted")
+	}
+	if _, err := os.Stat(dir); err == nil {
+		t.Error("a failed import created the folder")
+	}
+	if _, err := Open(dir); !errors.Is(err, ErrNoKB) {
+		t.Errorf("opening nothing: %v", err)
+	}
+	if _, err := importText(t, dir, "a\tr\tb\nb\ts\tc\n"); err != nil {
+		t.Fatal(err)
+	}
+	before, _ := Open(dir)
+	change, err := importText(t, dir, "a\tr\tb\nC\tr\td\n")
+	if err != nil || change.Added != 1 || change.Facts != 3 || len(change.Lookalikes) != 1 || before.Stats().Facts != 2 {
+		t.Fatalf("extending: %+v, %v", change, err)
+	}
+	paths, options := fromText("b\ts\tc\nx\ty\tz\n")
+	change, err = Remove(t.Context(), dir, paths, options)
+	if err != nil || change.Removed != 1 || change.Absent != 1 || change.Entities != 4 || change.Relations != 1 {
+		t.Fatalf("removing: %+v, %v", change, err)
+	}
+	after, _ := Open(dir)
+	if got := exportOf(t, dir, ExportTSV); got != "a\tr\tb\nC\tr\td\n" || after.graph.ID(after.names().Named("D")[0]) != "d" {
+		t.Errorf("left with %q", got)
+	}
+}
+
+func TestImportDoesNotOverwriteADamagedGraph(t *testing.T) {
+	dir := t.TempDir()
+	path := filepath.Join(dir, store.GraphFile)
+	if err := os.WriteFile(path, []byte("HOPTRAIL cut short"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := importText(t, dir, "a\tr\tb\n")
+	if left, _ := os.ReadFile(path); !errors.Is(err, ErrDamaged) || string(left) != "HOPTRAIL cut short" {
+		t.Errorf("%v, leaving %q", err, left)
+	}
+}
+
+func TestWritersLoseNothingAndReadersSeeWholeChanges(t *testing.T) {
+	const writers = 8
+	dir := filepath.Join(t.TempDir(), "kb")
+	var group sync.WaitGroup
+	for w := range writers {
+		group.Go(func() {
+			if _, err := importText(t, dir, fmt.Sprintf("a%d\tr\tb\nb\tr\tc%[1]d\n", w)); err != nil {
+				t.Error(err)
+			}
+			for range 20 {
+				if kb, err := Open(dir); err != nil || kb.graph.NumFacts()%2 != 0 {
+					t.Errorf("a reader saw half a change: %v", err)
+				}
+			}
+		})
+	}
+	group.Wait()
+	if got := strings.Count(exportOf(t, dir, ExportTSV), "\n"); got != 2*writers {
+		t.Errorf("%d facts are left of %d", got, 2*writers)
+	}
+}
+
+var benchFacts = flag.Int("facts", 1_000_000, "the facts of the graph that BenchmarkStorage generates; it has a tenth as many entities")
+
+func BenchmarkStorage(b *testing.B) {
+	check := func(err error) {
+		if err != nil {
+			b.Fatal(err)
+		}
+	}
+	generate := func(facts int, seed uint64) []string {
+		path := filepath.Join(b.TempDir(), "facts.tsv")
+		check(store.WriteFile(path, 0o600, synth.Graph{Entities: *benchFacts / 10, Facts: facts, Relations: 200, Seed: seed}.WriteTSV))
+		return []string{path}
+	}
+	all, few, dir := generate(*benchFacts, 1), generate(1000, 2), filepath.Join(b.TempDir(), "kb")
+	b.Run("Import", func(b *testing.B) {
+		for b.Loop() {
+			check(os.RemoveAll(dir))
+			_, err := Import(b.Context(), dir, all, ImportOptions{})
+			check(err)
+		}
+		b.ReportMetric(float64(*benchFacts*b.N)/b.Elapsed().Seconds(), "facts/s")
+	})
+	b.Run("OpenAndFindAName", func(b *testing.B) {
+		for b.Loop() {
+			kb, err := Open(dir)
+			check(err)
+			kb.names().Named(strings.ToLower(synth.Name(7)))
+			adjacency := 0
+			for name, section := range kb.snapshot.Sections {
+				if strings.HasPrefix(name, "facts.") {
+					adjacency += len(section)
+				}
+			}
+			b.ReportMetric(float64(adjacency)/float64(kb.graph.NumFacts()), "B/fact")
+			b.ReportMetric(float64(kb.snapshot.Size)/float64(kb.graph.NumFacts()), "B/fact-with-names")
+			check(kb.Close())
+		}
+	})
+	b.Run("Add1000", func(b *testing.B) {
+		for b.Loop() {
+			_, err := Import(b.Context(), dir, few, ImportOptions{})
+			check(err)
+		}
+	})
+	b.Run("Remove1000", func(b *testing.B) {
+		for b.Loop() {
+			_, err := Remove(b.Context(), dir, few, ImportOptions{})
+			check(err)
+		}
+	})
+}
