@@ -1,0 +1,254 @@
+package qa
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/hoptrail/hoptrail/internal/graph"
+	"github.com/hoptrail/hoptrail/internal/nn"
+)
+
+// Options say how much of a result to give.
+type Options struct {
+	Top    int // answers; 0 for all
+	Trails int // for each answer
+	// Infer, if set, supplies a step that the graph lacks.
+	Infer Inferrer
+	// Attention asks for Result.Attention.
+	Attention bool
+}
+
+// Result is a question's answers, or why it has none. An entity numbered after the graph's is the photo, or for
+// higher numbers the person at that place in it, counting from 1.
+type Result struct {
+	Linked  []Link
+	Answers []Answer
+	Total   int // answers before Options.Top
+	Why     Why
+	Missing *Missing
+	// Attention is set if asked for.
+	Attention *Attention
+}
+
+// Link is an entity that the question is about, with the bytes that name it.
+type Link struct {
+	Entity     graph.Entity
+	Start, End int
+}
+
+// Answer is an entity, or else a computed Value.
+type Answer struct {
+	Entity      graph.Entity
+	Value       string
+	Operation   string
+	Probability float64
+	Trails      []Trail
+	Note        string
+}
+
+// Missing is the fact at which the likeliest reading broke off: Step leaves none of From.
+type Missing struct {
+	From []graph.Entity
+	Step graph.Step
+	// Trail leads to the first of From.
+	Trail Trail
+}
+
+// Ask answers a question.
+func (e *Engine) Ask(q Question, o Options) Result {
+	w := e.workers.Get().(*worker)
+	defer e.workers.Put(w)
+	p := e.parse(q)
+	if e.model.paper != nil {
+		return w.askPaper(p, len(q.Topics) > 0, o)
+	}
+	v := w.judge(p, len(q.Topics) > 0)
+	result := Result{}
+	if c := v.declined(e.model.Doubt); c != nil {
+		result = w.decline(c, &v, o)
+	} else {
+		result = w.answer(&v, o)
+	}
+	if o.Attention && len(result.Linked) > 0 {
+		result.Attention = w.attention(q, &v)
+	}
+	return result
+}
+
+// verdict is a survey with its answers ranked.
+type verdict struct {
+	survey
+	scores scores
+	// groups are the distinct results, likeliest first. Their shares sum to 1.
+	groups []group
+}
+
+type group struct {
+	*candidate // the likeliest that gives the result
+	share      float64
+}
+
+// judge runs the linker, the scorer, the beam and the ranker.
+func (w *worker) judge(p *parsed, onlyGiven bool) (v verdict) {
+	const effort = 400
+	w.tape.Reset()
+	w.scene = p.scene
+	starts, views := w.likelyViews(p, onlyGiven, &v.survey)
+	if len(views) == 0 {
+		return v
+	}
+	v.scores = w.model.scorer.forward(w.tape, &w.scoring, w.frozen, views)
+	w.beam(&v.survey, &v.scores, starts, effort)
+	v.groups = groupResults(v.answers, nil)
+	if len(v.groups) > 1 && w.model.ranker != nil { // with one result there is nothing to rank
+		v.groups = groupResults(v.answers, w.model.ranker.forward(w.tape, &v.scores, w.frozen, nil, v.answers).Data)
+	}
+	return v
+}
+
+// likelyViews returns a start for each view that is worth reading, and their distinct markings.
+func (w *worker) likelyViews(p *parsed, onlyGiven bool, found *survey) (starts []*candidate, views []marked) {
+	const mostViews, negligible = 4, 0.004
+	var l linking
+	l.link(w.tape, p, w.model.linker.forward(w.tape, &w.linking, p).Data, onlyGiven)
+	order := likeliest(w.tape.Ints(len(l.views)), l.logP)
+	for _, i := range order {
+		if l.views[i] == unlinked {
+			found.add(&candidate{parsed: p, view: unlinked, logP: l.logP[i], outcome: outcome{why: NoEntity}})
+			continue
+		}
+		m := p.mark(l.views[i])
+		scored := slices.Index(views, m)
+		if scored < 0 && len(views) < mostViews && l.p[i] >= negligible*l.p[order[0]] {
+			scored, views = len(views), append(views, m)
+		}
+		if scored >= 0 {
+			starts = append(starts, p.start(l.views[i], scored, l.logP[i]))
+		}
+	}
+	return starts, views
+}
+
+func groupResults(candidates []*candidate, terms []float32) (groups []group) {
+	shares := make([]float32, len(candidates))
+	for i, c := range candidates {
+		if shares[i] = c.logP; terms != nil {
+			shares[i] += terms[i]
+		}
+	}
+	nn.Softmax(shares, shares)
+	for i, c := range candidates {
+		at := slices.IndexFunc(groups, func(g group) bool { return g.sameResult(c) })
+		if at < 0 {
+			at, groups = len(groups), append(groups, group{candidate: c})
+		}
+		groups[at].share += float64(shares[i])
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.share, a.share) })
+	return groups
+}
+
+func (c *candidate) sameResult(other *candidate) bool {
+	a, b := c.reading.form(), other.reading.form()
+	if a.output == list || b.output == list {
+		return a.output == b.output && slices.Equal(c.members, other.members)
+	}
+	return a.isYesNo() == b.isYesNo() && c.shown() == other.shown()
+}
+
+// declined returns the reading that outweighs all answers, if any. A reading that breaks off counts at doubt times
+// its probability, as most questions that people ask have an answer.
+func (v *verdict) declined(doubt float64) *candidate {
+	switch {
+	case v.answering > v.refusing+doubt*v.broken:
+		return nil
+	case v.bestBroken != nil && v.broken > v.refusing:
+		return v.bestBroken
+	}
+	return cmp.Or(v.bestRefusing, &candidate{view: unlinked, outcome: outcome{why: Unclear}})
+}
+
+// confidence is the probability, before calibration, that the question has one of the answers found.
+func (v *verdict) confidence(doubt float64) float64 {
+	unexplored := max(1-v.answering-v.broken-v.refusing, 0)
+	return v.answering / (v.answering + v.refusing + math.Sqrt(doubt)*(v.broken+unexplored))
+}
+
+// shareOf sums the results that list an entity.
+func (v *verdict) shareOf(e graph.Entity) (share float64) {
+	for _, g := range v.groups {
+		if g.reading.form().output == list && contains(g.members, e) {
+			share += g.share
+		}
+	}
+	return share
+}
+
+// rankMembers returns up to top of the best result's entities: the likeliest first, then the best connected.
+func (w *worker) rankMembers(v *verdict, top int) []Answer {
+	type member struct {
+		entity graph.Entity
+		share  float64
+		degree int
+	}
+	members := make([]member, len(v.groups[0].members))
+	for i, e := range v.groups[0].members {
+		members[i] = member{e, v.shareOf(e), w.world.graph.Degree(e)}
+	}
+	order := func(a, b member) int {
+		return cmp.Or(cmp.Compare(b.share, a.share), b.degree-a.degree, int(a.entity-b.entity))
+	}
+	if top == 1 {
+		members = []member{slices.MinFunc(members, order)}
+	}
+	slices.SortFunc(members, order)
+	answers := make([]Answer, min(len(members), cmp.Or(top, len(members))))
+	for i := range answers {
+		answers[i] = Answer{Entity: members[i].entity, Probability: members[i].share}
+	}
+	return answers
+}
+
+func (w *worker) answer(v *verdict, o Options) Result {
+	best := v.groups[0]
+	result := Result{Linked: best.links(), Total: 1}
+	if best.reading.form().output == list {
+		result.Answers, result.Total = w.rankMembers(v, o.Top), len(best.members)
+	} else {
+		result.Answers = []Answer{{Entity: Unknown, Value: best.value(), Probability: best.share}}
+	}
+	evidence := w.evidenceFor(best.candidate)
+	for i := range result.Answers {
+		a := &result.Answers[i]
+		a.Probability = w.model.Calibration.Apply(a.Probability * v.confidence(w.model.Doubt))
+		a.Operation, a.Note, a.Trails = evidence.operation, evidence.note, evidence.trails(a.Entity, o.Trails)
+	}
+	return result
+}
+
+func (w *worker) decline(c *candidate, v *verdict, o Options) Result {
+	result := Result{Why: c.why, Linked: c.links()}
+	if c.why != MissingFact {
+		return result
+	}
+	if o.Infer != nil {
+		if answers, total := w.infer(c, v, o); len(answers) > 0 {
+			return Result{Linked: result.Linked, Answers: answers, Total: total}
+		}
+	}
+	if !w.inGraph(c.gap.from[0]) {
+		return Result{Why: NoMatch, Linked: result.Linked}
+	}
+	result.Missing = &Missing{From: slices.Clone(c.gap.from), Step: c.gap.step, Trail: w.evidenceFor(c).upTo(c.gap.from[0])}
+	return result
+}
+
+func (c *candidate) links() (links []Link) {
+	for _, i := range [2]int8{c.view.first, c.view.second} {
+		if i >= 0 && c.anchors[i].kind == nameAnchor {
+			links = append(links, Link{c.anchors[i].Entity, c.anchors[i].Start, c.anchors[i].End})
+		}
+	}
+	return links
+}

@@ -1,0 +1,203 @@
+package qa
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"hash/fnv"
+	"slices"
+	"time"
+
+	"github.com/hoptrail/hoptrail/internal/graph"
+	"github.com/hoptrail/hoptrail/internal/hypermr"
+	"github.com/hoptrail/hoptrail/internal/manifold"
+	"github.com/hoptrail/hoptrail/internal/nn"
+	"github.com/hoptrail/hoptrail/internal/text"
+	"github.com/hoptrail/hoptrail/internal/train"
+)
+
+// DefaultConfig returns the sizes of the default preset.
+func DefaultConfig() Config {
+	return Config{Hops: 3, Width: 64, Network: hypermr.Config{
+		Width: 32, Heads: 2, Stages: 2, Depth: 1, Feed: 1, Dropout: 0.1, Geometry: manifold.Poincare, Curvature: hypermr.PerStage,
+	}}
+}
+
+// Training is what Train needs.
+type Training struct {
+	train.Settings
+	Config Config
+	// Questions may be empty, but for the paper's model. Without Valid, some of them are held out.
+	Questions, Valid []Question
+	// Phrases has further wordings of relations, by id.
+	Phrases map[string][]string
+	Vectors Vectors
+}
+
+// Report says how training went.
+type Report struct {
+	Run        train.Report
+	Validation map[string]float64
+	Notes      []string
+}
+
+type trainer struct {
+	Training
+	graph     *graph.Graph
+	names     *text.Index
+	relations []knownRelation
+	profiles  []relationProfile
+	readings  readingTable
+	report    Report
+
+	given, composed           []*example
+	validGiven, validComposed []*example
+}
+
+// Train learns a model for the graph.
+func Train(ctx context.Context, g *graph.Graph, names *text.Index, training Training) (*Model, Report, error) {
+	if g.NumFacts() == 0 {
+		return nil, Report{}, errors.New("the graph has no facts: add some with `hoptrail import FILE`")
+	}
+	t := &trainer{Training: training, graph: g, names: names, relations: relationsOf(g, training.Phrases)}
+	m, err := t.prepare(ctx)
+	if err != nil {
+		return nil, t.report, err
+	}
+	model := newModel(m, nn.NewParams(t.Seed), t.Vectors.tensor())
+	engine := model.Bind(g, names)
+	job := t.defaultJob(engine)
+	if model.paper != nil {
+		job = t.paperJob(engine)
+	}
+	job.Name, job.Params, job.Identity, job.Watch = "qa", model.params, identity(&m), model.curvatures
+	job.Validate = func(ctx context.Context) float64 { return t.validate(ctx, engine) }
+	settings := t.Settings
+	settings.Deadline = settings.Deadline.Add(-time.Until(settings.Deadline) / 50) // for the last validation
+	if t.report.Run, err = train.Run(ctx, job, settings); err != nil {
+		return nil, t.report, err
+	}
+	t.calibrate(context.WithoutCancel(ctx), engine)
+	return model, t.report, nil
+}
+
+// lowestDoubt is a model's Doubt until validation shows that it can be higher.
+const lowestDoubt = 0.002
+
+// prepare makes the examples, and returns the model's description, which depends on them.
+func (t *trainer) prepare(ctx context.Context) (meta, error) {
+	const validComposed, searchShare, composeShare = 400, 0.4, 0.15
+	questions, heldOut := holdOut(t.Questions, t.Seed, len(t.Valid) == 0)
+	valid, _ := holdOut(append(heldOut, t.Valid...), t.Seed, false)
+	t.profiles = profile(newWorld(t.graph), t.Seed)
+	var drafts []draft
+	if t.Config.Decoder == "" {
+		drafts = t.draftQuestions(min(8000+50*t.graph.NumRelations()+12000*flag[int](len(questions) < 1000), 60000))
+	} else if len(questions) == 0 {
+		return meta{}, errors.New("the paper preset needs questions with answers: give --questions FILE")
+	}
+	m := meta{Config: t.Config, Stems: t.vocabulary(questions, drafts), Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
+	parser := (&Model{meta: m, lexicon: newLexicon(m.Stems, m.Pretrained, t.Vectors.tensor())}).Bind(t.graph, t.names)
+
+	examples, searched := t.searchAll(ctx, parser, questions, t.after(searchShare))
+	m.Constants = learnConstants(examples, &t.readings)
+	vote(examples, &t.readings)
+	t.given = slices.DeleteFunc(slices.Clone(examples), func(ex *example) bool { return len(ex.targets) == 0 })
+	if err := t.noteSearch(ctx, len(questions), searched, examples); err != nil {
+		return m, err
+	}
+	for _, q := range valid[:min(len(valid), 2000)] {
+		t.validGiven = append(t.validGiven, parser.example(q))
+	}
+	if t.Config.Decoder != "" {
+		t.preparePaper(&m, examples)
+		return m, ctx.Err()
+	}
+	parser.model.Constants = m.Constants
+	composed := t.realiseAll(ctx, parser, append(drafts, misnamedDrafts(t.given, len(drafts)/25)...), t.after(composeShare))
+	if len(composed) == 0 {
+		return m, errors.Join(ctx.Err(), errors.New("no question could be composed: give the entities names with `hoptrail import --labels FILE`"))
+	}
+	held := min(validComposed, len(composed)/10)
+	t.validComposed, t.composed = composed[:held], composed[held:]
+	return m, ctx.Err()
+}
+
+// after returns the time when a share of what is left of the budget will have passed.
+func (t *trainer) after(share float64) time.Time {
+	return time.Now().Add(time.Duration(share * float64(time.Until(t.Deadline))))
+}
+
+func (t *trainer) noteSearch(ctx context.Context, questions, searched int, examples []*example) error {
+	if searched < questions {
+		t.report.Notes = append(t.report.Notes, fmt.Sprintf("The budget left time to study %d of the %d questions.", searched, questions))
+	}
+	i := slices.IndexFunc(examples, func(ex *example) bool { return len(ex.targets) == 0 })
+	switch {
+	case i < 0 || ctx.Err() != nil:
+	case len(t.given) == 0:
+		return fmt.Errorf("no question's answers can be reached in %d hops from what it names, as in %q: check that the names and answers are the graph's, or raise --hops",
+			t.Config.Hops, examples[i].question.Text)
+	default:
+		t.report.Notes = append(t.report.Notes, fmt.Sprintf("No trail leads to the answers of %d of %d questions, such as %q.",
+			len(examples)-len(t.given), len(examples), examples[i].question.Text))
+	}
+	return nil
+}
+
+// defaultJob draws its examples from the given questions and from the composed ones.
+func (t *trainer) defaultJob(e *Engine) train.Job {
+	const batch = 32
+	given := len(t.given)
+	if given > 0 { // few questions are repeated, so that they weigh as much as the composed ones
+		given *= (1000 + given - 1) / given
+	}
+	composed := min(len(t.composed), given/3+flag[int](len(t.given) < 1000)*given*2/3)
+	if given == 0 {
+		composed = len(t.composed)
+	}
+	learners := make([]learner, t.Workers())
+	for i := range learners {
+		learners[i] = learner{worker: e.newWorker(nil), readings: t.readings.all}
+	}
+	return train.Job{
+		Optimizer: nn.Adam{Rate: 4e-3, Beta1: 0.9, Beta2: 0.99, Clip: 2, Decay: 0.02}, Examples: given + composed, Batch: batch,
+		CheckEvery: 250, Patience: 6, MinGain: 3e-4, Epochs: 30_000 * batch / float64(given+composed),
+		Loss: func(tape *nn.Tape, worker int, numbers []int) float64 {
+			l := &learners[worker]
+			l.tape, l.examples = tape, l.examples[:0]
+			for _, n := range numbers {
+				if n < given {
+					l.examples = append(l.examples, t.given[n%len(t.given)])
+				} else {
+					l.examples = append(l.examples, pick(tape.Rand, t.composed))
+				}
+			}
+			return l.loss()
+		},
+	}
+}
+
+// identity sums up what gives the model's rows their meaning.
+func identity(m *meta) string {
+	hash := fnv.New64a()
+	fmt.Fprint(hash, *m)
+	return fmt.Sprintf("%x", hash.Sum64())
+}
+
+func (m *Model) curvatures() map[string]float64 {
+	var network *hypermr.Network
+	switch {
+	case m.paper != nil:
+		network = m.paper.network
+	case m.ranker != nil:
+		network = m.ranker.network
+	default:
+		return nil
+	}
+	values := map[string]float64{}
+	for i, c := range network.Curvatures() {
+		values[fmt.Sprint("curvature", i)] = c
+	}
+	return values
+}
