@@ -30,6 +30,10 @@ type ImportOptions struct {
 	ReadOptions
 	// Labels lists files whose rows are an id, its label and any aliases.
 	Labels []string
+	// MaxMemory is the most bytes that the work may be expected to need. The default is the machine's memory.
+	MaxMemory int64
+	// Progress, if set, is told from time to time how many bytes of the files have been read.
+	Progress func(done, total int64)
 	// Notify, if set, is told of a wait for another writer.
 	Notify func(message string)
 }
@@ -60,7 +64,7 @@ type Change struct {
 // everything or, after an error or a crash, nothing. Models are left as they are.
 func Import(ctx context.Context, dir string, paths []string, options ImportOptions) (*Change, error) {
 	builder := graph.NewBuilder()
-	change, err := options.read(ctx, paths, builder)
+	change, err := options.read(ctx, dir, paths, builder)
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +108,7 @@ func Remove(ctx context.Context, dir string, paths []string, options ImportOptio
 	}
 	defer kb.Close()
 	sink := &remover{removal: graph.NewRemoval(kb.graph)}
-	change, err := options.read(ctx, paths, sink)
+	change, err := options.read(ctx, dir, paths, sink)
 	if err != nil {
 		return nil, err
 	}
@@ -140,7 +144,7 @@ func (o ImportOptions) lock(ctx context.Context, dir string) (unlock func(), err
 }
 
 // read passes all files to sink. It is an error if they say nothing.
-func (o ImportOptions) read(ctx context.Context, paths []string, sink format.Sink) (*Change, error) {
+func (o ImportOptions) read(ctx context.Context, dir string, paths []string, sink format.Sink) (*Change, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
@@ -152,7 +156,10 @@ func (o ImportOptions) read(ctx context.Context, paths []string, sink format.Sin
 		return slices.ContainsFunc(o.Labels, func(labels string) bool { return filepath.Clean(labels) == file && !slices.Contains(paths, file) })
 	})
 	change, reader, said := &Change{Ignored: ignored}, &format.Reader{Options: o.ReadOptions, Sink: sink}, 0
+	gauge := newGauge(dir, slices.Concat(files, o.Labels), o)
+	reader.Observe = gauge.observe
 	for i, path := range slices.Concat(files, o.Labels) {
+		gauge.startFile(path)
 		if i == len(files) {
 			reader.Options = ReadOptions{Input: o.Input, Format: format.Labels, SkipBad: o.SkipBad, Languages: o.Languages}
 		}

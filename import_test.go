@@ -80,6 +80,20 @@ func TestImportDoesNotOverwriteADamagedGraph(t *testing.T) {
 	}
 }
 
+func TestTooLargeAGraphIsRefusedEarly(t *testing.T) {
+	path := filepath.Join(t.TempDir(), "facts.tsv")
+	if err := os.WriteFile(path, []byte(strings.Repeat("some head entity\tsome relation\tsome tail entity\n", 500_000)), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	var share float64
+	_, err := Import(t.Context(), t.TempDir(), []string{path}, ImportOptions{
+		MaxMemory: 400_000 * bytesPerFact, Progress: func(done, total int64) { share = float64(done) / float64(total) },
+	})
+	if !errors.Is(err, ErrTooLarge) || share > 0.25 {
+		t.Errorf("after %.0f%% of the file: %v", 100*share, err)
+	}
+}
+
 func TestWritersLoseNothingAndReadersSeeWholeChanges(t *testing.T) {
 	const writers = 8
 	dir := filepath.Join(t.TempDir(), "kb")

@@ -35,8 +35,8 @@ type RelationCount struct {
 	Facts int    `json:"facts"`
 }
 
-// Stats measures the graph. The work for Delta is bounded, and takes about a second at most
-// below ten million facts. The same graph always gives the same figures.
+// Stats measures the graph. The work for Delta is bounded: a few seconds at ten million facts.
+// The same graph always gives the same figures.
 func (kb *KB) Stats() Stats {
 	g := kb.graph
 	s := Stats{Entities: g.NumEntities(), Relations: g.NumRelations(), Facts: g.NumFacts(), Bytes: kb.snapshot.Size, Models: []string{}}

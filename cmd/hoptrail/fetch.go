@@ -4,6 +4,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
@@ -56,8 +57,13 @@ func (a *app) listDataSets(sets []hoptrail.DataSet) error {
 }
 
 func (a *app) downloadBar(file string, size int64) io.WriteCloser {
-	return lenientBar{progressbar.NewOptions64(size, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetDescription(file),
-		progressbar.OptionShowBytes(true), progressbar.OptionClearOnFinish(), progressbar.OptionSetVisibility(isTerminal(a.stderr)))}
+	return lenientBar{a.bytesBar(file, size, true)}
+}
+
+func (a *app) bytesBar(title string, size int64, wanted bool) *progressbar.ProgressBar {
+	return progressbar.NewOptions64(size, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetDescription(title),
+		progressbar.OptionShowBytes(true), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionSetVisibility(wanted && isTerminal(a.stderr)))
 }
 
 // lenientBar keeps a bar's complaints, such as about an empty file, from failing the download.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/schollz/progressbar/v3"
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
@@ -53,6 +54,7 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 	options := hoptrail.ImportOptions{Notify: func(message string) { a.notef("%s", message) }}
 	options.Stdin = a.stdin
 	addReadFlags(cmd, &options)
+	gigabytes := cmd.Flags().Float64("max-memory", 0, "refuse work that would need more `GB` than this (default: the machine's memory)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths)+len(options.Labels) == 0 {
 			return usagef("name a file or a folder, or - for standard input")
@@ -60,7 +62,11 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 		if err := options.Validate(); err != nil {
 			return usageError{err}
 		}
+		var finish func()
+		options.MaxMemory = int64(*gigabytes * 1e9)
+		options.Progress, finish = a.readingBar()
 		change, err := apply(cmd.Context(), a.kb, paths, options)
+		finish()
 		if fault, ok := errors.AsType[*hoptrail.InputError](err); ok && fault.Skippable() {
 			return fmt.Errorf("%w (nothing was changed; --skip-bad passes over such rows)", err)
 		}
@@ -74,6 +80,23 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 		return nil
 	}
 	return cmd
+}
+
+// readingBar shows a progress bar on a terminal, for input that takes more than a moment.
+func (a *app) readingBar() (progress func(done, total int64), finish func()) {
+	const large = 20 << 20
+	var bar *progressbar.ProgressBar
+	progress = func(done, total int64) {
+		if bar == nil {
+			bar = a.bytesBar("reading", total, total >= large)
+		}
+		_ = bar.Set64(min(done, total-1)) // it stays until the graph is stored
+	}
+	return progress, func() {
+		if bar != nil {
+			_ = bar.Finish()
+		}
+	}
 }
 
 func addReadFlags(cmd *cobra.Command, o *hoptrail.ImportOptions) {

@@ -31,6 +31,9 @@ func (s *Strings) Append(v string) {
 	s.ends = append(s.ends, uint64(len(s.text)))
 }
 
+// Reset empties the list, and keeps its memory for what is appended next.
+func (s *Strings) Reset() { s.ends, s.text = s.ends[:0], s.text[:0] }
+
 // HasPrefix reports whether s starts with all the strings of prefix.
 func (s *Strings) HasPrefix(prefix *Strings) bool {
 	return bytes.HasPrefix(Bytes(s.ends), Bytes(prefix.ends)) && bytes.HasPrefix(s.text, prefix.text)
@@ -70,11 +73,57 @@ func (d *Dictionary) Find(v string) (int32, bool) {
 }
 
 // Add returns the number of v, giving it the next one if it is new. It keeps no reference to v.
-func (d *Dictionary) Add(v string) int32 {
+func (d *Dictionary) Add(v string) int32 { return d.add(v, xxhash.Sum64String(v)&hashBits) }
+
+// AddAll appends the number of each string of list to dst, as Add would give it. On a large
+// dictionary it is several times faster, because the cache misses of many strings overlap.
+func (d *Dictionary) AddAll(dst []int32, list *Strings) []int32 {
+	var hashes [128]uint64
+	for from := 0; from < list.Len(); from += len(hashes) {
+		batch := hashes[:min(len(hashes), list.Len()-from)]
+		for i := range batch {
+			batch[i] = xxhash.Sum64String(list.At(int32(from+i))) & hashBits
+		}
+		d.prefetch(batch)
+		for i, hash := range batch {
+			dst = append(dst, d.add(list.At(int32(from+i)), hash))
+		}
+	}
+	return dst
+}
+
+// prefetch loads the cell, the offset and the text that each hash leads to. Within one loop no
+// load waits for another. It returns their sum only so that they are not compiled away.
+//
+//go:noinline
+func (d *Dictionary) prefetch(hashes []uint64) (sum uint64) {
+	if len(d.text) == 0 {
+		return 0
+	}
+	var buffer [128]uint64
+	found, mask := buffer[:len(hashes)], uint64(len(d.cells)-1)
+	for i, hash := range hashes {
+		found[i] = d.cells[hash>>32&mask]
+	}
+	for i, hash := range hashes {
+		for at := hash >> 32; found[i] != 0 && found[i]&hashBits != hash; {
+			at++
+			found[i] = d.cells[at&mask]
+		}
+	}
+	for i, cell := range found {
+		found[i] = d.ends[max(uint32(cell), 1)-1]
+	}
+	for _, end := range found {
+		sum += uint64(d.text[max(end, 1)-1])
+	}
+	return sum
+}
+
+func (d *Dictionary) add(v string, hash uint64) int32 {
 	if 2*d.Len() >= len(d.cells) {
 		d.grow()
 	}
-	hash := xxhash.Sum64String(v) & hashBits
 	cell := &d.cells[d.probe(v, hash)]
 	if *cell == 0 {
 		d.Append(v)

@@ -113,6 +113,8 @@ type Report struct {
 type Reader struct {
 	Options
 	Sink Sink
+	// Observe, if set, is told from time to time how much of the current file has been read. Its error stops the reading.
+	Observe func(bytes int64, facts, names int) error
 	// numbered has the label and file of each row that a table numbers, to catch two tables that both count from 1.
 	numbered map[string][2]string
 }
@@ -210,8 +212,10 @@ func skippable(err error) bool {
 // eachRow calls step until it returns io.EOF, or an error that may not be skipped.
 func (f *fileReader) eachRow(step func() error) error {
 	for ; ; f.rows++ {
-		if f.rows%4096 == 0 && f.ctx.Err() != nil {
-			return f.ctx.Err()
+		if f.rows%4096 == 0 {
+			if err := f.checkpoint(); err != nil {
+				return err
+			}
 		}
 		switch err := step(); {
 		case err == nil:
@@ -225,6 +229,13 @@ func (f *fileReader) eachRow(step func() error) error {
 			return err
 		}
 	}
+}
+
+func (f *fileReader) checkpoint() error {
+	if err := f.ctx.Err(); err != nil || f.Observe == nil {
+		return err
+	}
+	return f.Observe(f.raw.n, f.report.Facts, f.report.Names)
 }
 
 const maxExamples = 3

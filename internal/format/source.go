@@ -71,6 +71,7 @@ type source struct {
 	name    string   // for messages
 	file    *os.File // nil for standard input
 	bytes   *bufio.Reader
+	raw     counter // of the bytes as they are stored
 	packed  bool
 	release func()
 }
@@ -127,8 +128,8 @@ func (s *source) startsWith(magic string) bool {
 }
 
 func (s *source) unpack(raw io.Reader) error {
-	packed := &counter{Reader: raw}
-	s.bytes = bufio.NewReaderSize(packed, 1<<16)
+	s.raw.Reader = raw
+	s.bytes = bufio.NewReaderSize(&s.raw, 1<<16)
 	var plain io.Reader
 	switch {
 	case s.startsWith("\x1f\x8b"):
@@ -152,7 +153,7 @@ func (s *source) unpack(raw io.Reader) error {
 	default:
 		return nil
 	}
-	s.bytes, s.packed = bufio.NewReaderSize(&unpacker{counter{Reader: plain}, packed}, 1<<16), true
+	s.bytes, s.packed = bufio.NewReaderSize(&unpacker{counter{Reader: plain}, &s.raw}, 1<<16), true
 	return nil
 }
 

@@ -16,10 +16,16 @@ const MaxFacts = math.MaxInt32 / 2
 // Builder collects facts and names. The zero value is an empty builder. It copies the strings it
 // is given. Entities and relations are numbered in order of first appearance.
 type Builder struct {
+	waiting idBlock
+	named   flat.Dictionary
+	drafts  []draft // one for each id in named
+
+	// The rest belongs to flush's goroutine until numbering is waited for.
+	numbering           sync.WaitGroup
 	entities, relations flat.Dictionary
 	facts               [][]Fact // in blocks, so that growing never copies
-	named               flat.Dictionary
-	drafts              []draft // one for each id in named
+	flushed             idBlock
+	numbers             []int32
 }
 
 // NewBuilder returns an empty builder.
@@ -27,12 +33,32 @@ func NewBuilder() *Builder { return &Builder{} }
 
 // Add adds a fact. A repeated fact counts once.
 func (b *Builder) Add(head, relation, tail string) {
-	last := len(b.facts) - 1
-	if last < 0 || len(b.facts[last]) == cap(b.facts[last]) {
-		last++
-		b.facts = append(b.facts, make([]Fact, 0, 256<<min(last, 10)))
+	b.waiting.ends.Append(head)
+	b.waiting.ends.Append(tail)
+	if b.waiting.relations.Append(relation); b.waiting.relations.Len() == blockFacts {
+		b.flush()
 	}
-	b.facts[last] = append(b.facts[last], Fact{b.entities.Add(head), b.relations.Add(relation), b.entities.Add(tail)})
+}
+
+const blockFacts = 1 << 14
+
+// idBlock holds facts as ids: two ends for each relation.
+type idBlock struct{ ends, relations flat.Strings }
+
+// flush starts to number the waiting facts on another core, while the caller reads on.
+func (b *Builder) flush() {
+	b.numbering.Wait()
+	b.waiting, b.flushed = b.flushed, b.waiting
+	b.waiting.ends.Reset()
+	b.waiting.relations.Reset()
+	b.numbering.Go(func() {
+		b.numbers = b.entities.AddAll(b.numbers[:0], &b.flushed.ends)
+		block := make([]Fact, b.flushed.relations.Len())
+		for i := range block {
+			block[i] = Fact{b.numbers[2*i], b.relations.Add(b.flushed.relations.At(int32(i))), b.numbers[2*i+1]}
+		}
+		b.facts = append(b.facts, block)
+	})
 }
 
 // Build returns the graph, and leaves the builder empty.
@@ -41,6 +67,8 @@ func (b *Builder) Build() *Graph { return b.BuildOn(&Graph{}) }
 // BuildOn returns base with the builder's facts and names added, and leaves the builder empty.
 // What base has keeps its numbers. The result shares no memory with base.
 func (b *Builder) BuildOn(base *Graph) *Graph {
+	b.flush()
+	b.numbering.Wait()
 	if base.NumEntities() > 0 {
 		b.renumberAfter(base)
 	}

@@ -2,13 +2,14 @@ package graph
 
 import (
 	"cmp"
+	"math/bits"
 	"math/rand/v2"
 	"slices"
 )
 
 // Bounds on the work for Hyperbolicity. They are counts, not times, so that the result is repeatable.
 const (
-	searchBudget    = 200_000_000 // edges crossed by breadth-first searches
+	searchBudget    = 50_000_000 // edges crossed by breadth-first searches
 	quadrupleBudget = 200_000_000
 	maxPoints       = 2048 // between which all distances are kept
 	minPoints       = 8
@@ -19,25 +20,23 @@ const (
 // Where the budget does not cover every entity that can matter, δ is a lower bound and exact is false.
 func (g *Graph) Hyperbolicity() (delta float64, exact bool) {
 	core := g.core()
-	points := core.entities
-	affordable := min(maxPoints, max(minPoints, searchBudget/max(1, len(core.targets))))
-	exact = len(points) <= affordable
-	if !exact {
-		points = slices.Clone(points)
-		random := rand.New(rand.NewPCG(1, 2))
-		random.Shuffle(len(points), func(i, j int) { points[i], points[j] = points[j], points[i] })
-		points = points[:affordable]
+	points := make([]int32, core.size())
+	for i := range points {
+		points[i] = int32(i)
 	}
-	gap, complete := largestGap(core.distances(points), len(points))
-	return float64(gap) / 2, exact && complete
+	rand.New(rand.NewPCG(1, 2)).Shuffle(len(points), func(i, j int) { points[i], points[j] = points[j], points[i] })
+	matrix, n := core.distances(points[:min(len(points), maxPoints)])
+	gap, complete := largestGap(matrix, n)
+	return float64(gap) / 2, complete && n == core.size()
 }
 
 // simpleGraph has each entity's distinct neighbours, numbered from 0.
 type simpleGraph struct {
-	entities []int32
-	bounds   []uint32
-	targets  []int32
+	bounds  []uint32
+	targets []int32
 }
+
+func (s simpleGraph) size() int { return len(s.bounds) - 1 }
 
 // core returns the graph without loops, repeated edges and the trees that hang off it, none of which change δ.
 func (g *Graph) core() simpleGraph {
@@ -65,11 +64,12 @@ func (g *Graph) core() simpleGraph {
 			}
 		})
 	}
-	core, number := simpleGraph{bounds: []uint32{0}}, make([]int32, n)
+	core, number := simpleGraph{bounds: []uint32{0}, targets: make([]int32, 0, len(g.targets))}, make([]int32, n)
+	var size int32
 	for e := range n {
 		if number[e] = -1; degree[e] > 1 {
-			number[e] = int32(len(core.entities))
-			core.entities = append(core.entities, number[e])
+			number[e] = size
+			size++
 		}
 	}
 	clear(lastSeen)
@@ -86,26 +86,86 @@ func (g *Graph) core() simpleGraph {
 	return core
 }
 
-// distances returns the matrix of distances between points, with -1 where there is no path.
-func (s simpleGraph) distances(points []int32) []int32 {
-	matrix := make([]int32, 0, len(points)*len(points))
-	distance, queue := make([]int32, len(s.entities)), make([]int32, 0, len(s.entities))
-	for _, source := range points {
-		clear(distance) // it holds one more than the distance, so that 0 is unreached
-		distance[source], queue = 1, append(queue[:0], source)
-		for i := 0; i < len(queue); i++ {
-			from := queue[i]
-			for _, to := range s.targets[s.bounds[from]:s.bounds[from+1]] {
-				if distance[to] == 0 {
-					distance[to], queue = distance[from]+1, append(queue, to)
-				}
-			}
-		}
-		for _, p := range points {
-			matrix = append(matrix, distance[p]-1)
+// distances returns the matrix of distances between as many of the first points as the budget
+// allows, with -1 where there is no path.
+func (s simpleGraph) distances(points []int32) (matrix []int32, n int) {
+	search := newSearch(s, points)
+	for batch := 1; n < len(points) && (n < minPoints || search.work < searchBudget); {
+		batch = min(batch, len(points)-n)
+		before := search.work
+		levels := search.run(n, batch)
+		n += batch
+		// A search crosses an edge once for each source, or once for each level if those are fewer.
+		if cheap := levels < minPoints*2 || (search.work-before)*64/batch < searchBudget; cheap {
+			batch = 64
+		} else {
+			batch = minPoints
 		}
 	}
-	return matrix
+	for row := range n {
+		matrix = append(matrix, search.rows[row*len(points):][:n]...)
+	}
+	return matrix, n
+}
+
+// search runs up to 64 breadth-first searches at once, with a bit for each.
+type search struct {
+	simpleGraph
+	points []int32
+	place  []int32 // one more than each entity's index in points, or 0
+	marks  []struct{ seen, arriving uint64 }
+	rows   []int32 // the distances from each point to each point
+	work   int
+}
+
+func newSearch(s simpleGraph, points []int32) *search {
+	search := &search{simpleGraph: s, points: points, place: make([]int32, s.size()), rows: slices.Repeat([]int32{-1}, len(points)*len(points))}
+	search.marks = make([]struct{ seen, arriving uint64 }, s.size())
+	for i, p := range points {
+		search.place[p] = int32(i + 1)
+	}
+	return search
+}
+
+// run fills in the rows of n points from the first, and returns the number of levels that it took.
+func (s *search) run(first, n int) (level int32) {
+	clear(s.marks)
+	reached := slices.Clone(s.points[first : first+n])
+	for i, p := range reached {
+		s.marks[p].arriving = 1 << i
+	}
+	var frontier []int32
+	var sources []uint64
+	for ; len(reached) > 0; level++ {
+		frontier, reached, sources = reached, frontier[:0], sources[:0]
+		for _, e := range frontier {
+			mark := &s.marks[e]
+			for rest := mark.arriving; rest != 0 && s.place[e] > 0; rest &= rest - 1 {
+				s.rows[(first+bits.TrailingZeros64(rest))*len(s.points)+int(s.place[e]-1)] = level
+			}
+			sources = append(sources, mark.arriving)
+			mark.seen, mark.arriving = mark.seen|mark.arriving, 0
+		}
+		for i, e := range frontier {
+			reached = s.spread(reached, e, sources[i])
+		}
+	}
+	return level
+}
+
+// spread passes sources on to e's neighbours, and appends those that the next level newly has.
+func (s *search) spread(reached []int32, e int32, sources uint64) []int32 {
+	neighbours := s.targets[s.bounds[e]:s.bounds[e+1]]
+	s.work += len(neighbours)
+	for _, to := range neighbours {
+		mark := &s.marks[to]
+		fresh := sources &^ mark.seen
+		if mark.arriving == 0 && fresh != 0 {
+			reached = append(reached, to)
+		}
+		mark.arriving |= fresh
+	}
+	return reached
 }
 
 // largestGap returns twice the δ of n points. It takes pairs from the farthest down, and stops when

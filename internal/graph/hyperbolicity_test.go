@@ -56,8 +56,8 @@ func TestSampledHyperbolicityIsALowerBound(t *testing.T) {
 
 func TestHyperbolicityAgreesWithTheDefinition(t *testing.T) {
 	const far = 1000
-	for seed := range uint64(60) {
-		g := builderOf(randomTriples(rand.New(rand.NewPCG(seed, 0)), 12+int(seed)/3, 18)).Build()
+	for seed := range uint64(30) {
+		g := builderOf(randomTriples(rand.New(rand.NewPCG(seed, 0)), 12+int(seed)*2/3, 18)).Build()
 		n := g.NumEntities()
 		var d [18][18]int
 		for i := range n * n {

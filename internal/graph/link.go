@@ -1,7 +1,10 @@
 package graph
 
 import (
+	"runtime"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -17,11 +20,12 @@ func edgeOf(step Step, to Entity) edge { return uint64(step)<<32 | uint64(to) }
 // are sorted, so a small addition to a large graph costs little more than a copy.
 func link(base *adjacency, added [][]Fact, entities, relations int) adjacency {
 	edges, ends := edgesByEntity(added, entities)
+	slots := sortEdges(edges, ends)
 	w := adjacencyWriter{runs: map[uint64]uint32{}, adjacency: adjacency{
 		firstSlot: make([]uint32, 1, entities+1),
 		firstStep: make([]uint32, 0, entities),
-		steps:     make([]Step, 0, len(base.steps)+len(edges)/4),
-		bounds:    make([]uint32, 1, 1+len(base.bounds)+len(edges)/2),
+		steps:     make([]Step, 0, len(base.steps)+slots),
+		bounds:    make([]uint32, 1, 1+len(base.bounds)+slots),
 		targets:   make([]Entity, 0, len(base.targets)+len(edges)),
 		counts:    make([]uint32, relations),
 	}}
@@ -37,8 +41,8 @@ func link(base *adjacency, added [][]Fact, entities, relations int) adjacency {
 			}
 			merged = base.appendEdges(append(merged[:0], own...), Entity(e))
 			own = merged
+			slices.Sort(own)
 		}
-		slices.Sort(own)
 		w.addEntity(slices.Compact(own))
 	}
 	return w.adjacency
@@ -68,6 +72,40 @@ func edgesByEntity(facts [][]Fact, entities int) (edges []edge, ends []uint32) {
 		}
 	}
 	return edges, next
+}
+
+// sortEdges sorts each entity's edges, on all cores, and returns the number of slots that they make.
+func sortEdges(edges []edge, ends []uint32) int {
+	const run = 1024 // entities that a worker takes at a time
+	var next, slots atomic.Int64
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), 1+len(ends)/run) {
+		workers.Go(func() {
+			var found int64
+			for to := int(next.Add(run)); to-run < len(ends); to = int(next.Add(run)) {
+				for e := to - run; e < min(to, len(ends)); e++ {
+					own := edges[:ends[e]]
+					if e > 0 {
+						own = own[ends[e-1]:]
+					}
+					slices.Sort(own)
+					found += countSteps(own)
+				}
+			}
+			slots.Add(found)
+		})
+	}
+	workers.Wait()
+	return int(slots.Load())
+}
+
+func countSteps(sorted []edge) (n int64) {
+	for i, e := range sorted {
+		if i == 0 || sorted[i-1]>>32 != e>>32 {
+			n++
+		}
+	}
+	return n
 }
 
 func (a *adjacency) appendEdges(dst []edge, e Entity) []edge {
