@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/hoptrail/hoptrail/internal/eval"
@@ -169,10 +170,22 @@ func sumUp(x exam, trials []trial) Evaluation {
 }
 
 func (x exam) filter(keep func(i int) bool) (kept exam) {
-	for i, q := range x.queries {
+	for i := range x.queries {
 		if keep(i) {
-			kept = exam{append(kept.queries, q), append(kept.answers, x.answers[i]), append(kept.truths, x.truths[i])}
+			kept.take(x, i)
 		}
 	}
 	return kept
+}
+
+// sample returns up to n of the queries, in a random but fixed order.
+func (x exam) sample(n int) (kept exam) {
+	for _, i := range rand.New(rand.NewPCG(1, 1)).Perm(len(x.queries))[:min(n, len(x.queries))] {
+		kept.take(x, i)
+	}
+	return kept
+}
+
+func (x *exam) take(from exam, i int) {
+	*x = exam{append(x.queries, from.queries[i]), append(x.answers, from.answers[i]), append(x.truths, from.truths[i])}
 }

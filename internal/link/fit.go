@@ -25,7 +25,8 @@ func (t *trainer) fit(ctx context.Context) Evaluation {
 	}
 	t.MemoryShare = tried[len(tried)-1]
 	const most = 8000
-	x = x.filter(func(i int) bool { return i < most && t.check(x.queries[i]) == nil })
+	x = x.sample(most)
+	x = x.filter(func(i int) bool { return t.check(x.queries[i]) == nil })
 	trials := make([][]trial, len(tried))
 	for k := range trials {
 		trials[k] = make([]trial, len(x.queries))

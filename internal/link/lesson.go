@@ -83,6 +83,7 @@ type lesson struct {
 	answers []graph.Entity
 }
 
+var retries = int(knob("RETRY", 8))
 var extraShare, mostExtra = knob("EXTRA", 0.1), knob("MOSTEXTRA", 8)
 
 // draw picks a fact and a direction. It hides some other answers of the same query too, as each
@@ -90,7 +91,11 @@ var extraShare, mostExtra = knob("EXTRA", 0.1), knob("MOSTEXTRA", 8)
 func (s *syllabus) draw(l *lesson, rng *rand.Rand) {
 	at := rng.Float64() * s.cumulative[len(s.cumulative)-1]
 	facts := s.facts[sort.Search(len(s.cumulative)-1, func(r int) bool { return s.cumulative[r] > at })]
-	c := casesOf(facts[rng.IntN(len(facts))])[rng.IntN(2)]
+	f := facts[rng.IntN(len(facts))]
+	for try := 0; s.apart && try < retries && len(s.between(l.Hidden[:0], f.Head, f.Tail)) > 1; try++ {
+		f = facts[rng.IntN(len(facts))]
+	}
+	c := casesOf(f)[rng.IntN(2)]
 	l.Source, l.Step, l.Hidden, l.answers = c.Source, c.Step, l.Hidden[:0], append(l.answers[:0], c.answer)
 
 	all := s.graph.Follow(c.Source, c.Step)

@@ -178,7 +178,7 @@ func (t *trainer) trainWalker(ctx context.Context, settings train.Settings) erro
 			w, l := walkers[worker], &lessons[worker]
 			syllabus.draw(l, tape.Rand)
 			w.Walk(tape, l.Query)
-			return w.Loss(tape, l.answers, 1)
+			return w.Loss(tape, l.answers)
 		},
 	}
 	if len(t.valid) > 0 {

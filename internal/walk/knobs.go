@@ -19,4 +19,6 @@ func pw(name string, d float64) *[numLevels]float32 {
 	return &t
 }
 
+var dropOwn, dropCtx, dropGain = float32(knob("DOWN", 0)), float32(knob("DCTX", 0)), float32(knob("DGAIN", 0))
+
 var K = struct{ Recv, Send, Pull, PullRecv *[numLevels]float32 }{pw("RECV", 0.25), pw("SEND", 0.25), pw("PULL", 0.5), pw("PULLRECV", 0.5)}

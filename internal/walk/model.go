@@ -55,7 +55,7 @@ func NewModel(ps *nn.Params, config Config, relations int) *Model {
 			ofLogSize: ps.Constant(name+".size", 1, 1, -0.5),
 		})
 	}
-	for i := range int(knob("REFINE", 1)) {
+	for i := range int(knob("REFINE", 2)) {
 		m.refine = append(m.refine, newLayer(ps, fmt.Sprintf("walk.refine%d", i), rows))
 	}
 	for i := range int(knob("PONDER", 1)) {
@@ -79,12 +79,12 @@ type dial struct {
 
 func newDial(ps *nn.Params, name string, in, out int, mean, deviation float64) dial {
 	linear := nn.Linear{Weight: ps.Normal(name+".weight", in, out, knob("DINIT", 0.02)), Bias: ps.Normal(name+".bias", 1, out, deviation)}
-	linear.Weight.Rate = float32(knob("DRATE", 0.3))
+	linear.Weight.Rate = float32(knob("DRATE", 0.15))
 	return dial{linear, float32(mean)}
 }
 
 func (d dial) at(t *nn.Tape, context *nn.Tensor) *nn.Tensor {
-	return t.Affine(d.linear.Forward(t, context), 1, d.mean)
+	return t.Affine(d.linear.Forward(t, t.Dropout(context, dropCtx)), 1, d.mean)
 }
 
 // stepTable gives each step a vector for one query: its own, turned by the query, plus a term
@@ -101,12 +101,12 @@ func newStepTable(ps *nn.Params, name string, rows, context int, deviation, shar
 		gain:      newDial(ps, name+".turn", context, width, 1, 0),
 		shift:     newDial(ps, name+".shift", context, width, 0, shared),
 	}
-	s.own.Rate = float32(knob("SRATE", 1))
+	s.own.Rate = float32(knob("SRATE", 2))
 	return s
 }
 
 func (s stepTable) at(t *nn.Tape, context, kinship *nn.Tensor) *nn.Tensor {
-	return t.Modulate(t.Use(s.own), s.gain.at(t, context), s.shift.at(t, context), kinship, t.Use(s.ofKinship))
+	return t.Modulate(t.Dropout(t.Use(s.own), dropOwn), s.gain.at(t, context), s.shift.at(t, context), kinship, t.Use(s.ofKinship))
 }
 
 // layer turns messages into states. One without a table gets no messages.
@@ -132,7 +132,7 @@ func newLayer(ps *nn.Params, name string, rows int) layer {
 func (l layer) hears() bool { return l.table.own != nil }
 
 func (l layer) at(t *nn.Tape, context, kinship *nn.Tensor) nn.HopWeights {
-	w := nn.HopWeights{Mix: t.Use(l.mix), Bias: l.bias.at(t, context), Gain: l.gain.at(t, context), Table: t.New(0, width)}
+	w := nn.HopWeights{Mix: t.Use(l.mix), Bias: l.bias.at(t, context), Gain: t.Dropout(l.gain.at(t, context), dropGain), Table: t.New(0, width)}
 	if l.hears() {
 		w.Table = l.table.at(t, context, kinship)
 	}

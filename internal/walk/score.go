@@ -55,12 +55,12 @@ func (w *Walker) Place(e graph.Entity) int { return int(w.places[e]) - 1 }
 // coarseShare is the weight of the first stage's own loss, which keeps its choice of finalists good.
 var coarseShare = float32(knob("COARSE", 0.3))
 
-// Loss sets the gradient of the last walk's loss, times weight: the mean cross-entropy of each of
+// Loss sets the gradient of the last walk's loss, and returns it: the mean cross-entropy of each of
 // the answers against all entities that are none.
-func (w *Walker) Loss(t *nn.Tape, answers []graph.Entity, weight float32) float64 {
+func (w *Walker) Loss(t *nn.Tape, answers []graph.Entity) float64 {
 	dCoarse, dFine, n := t.Grad(w.coarse.scores).Data, t.Grad(w.fine.scores).Data, len(w.entities)
-	early, dEarly := w.contrast(t, w.logits(t, false), answers, weight*coarseShare)
-	late, dLate := w.contrast(t, w.logits(t, true), answers, weight*(1-coarseShare))
+	early, dEarly := w.contrast(t, w.logits(t, false), answers, coarseShare)
+	late, dLate := w.contrast(t, w.logits(t, true), answers, 1-coarseShare)
 	for place := range dCoarse {
 		dCoarse[place] = dEarly[place] + dLate[place]
 	}

@@ -21,6 +21,8 @@ type Walker struct {
 	flow    nn.Flow
 	rounds  []*round // those past used are kept for their memory
 	used    int
+	// steering is the weight of the routers' loss.
+	steering float32
 
 	query        Query
 	signature    nn.HopWeights
@@ -39,13 +41,12 @@ type reading struct{ vector, scores *nn.Tensor }
 
 // NewWalker returns a walker. The model must have been made for the graph's relations.
 func NewWalker(m *Model, terrain *Terrain) *Walker {
-	w := &Walker{model: m, terrain: terrain}
+	w := &Walker{model: m, terrain: terrain, steering: float32(knob("STEER", 0.1))}
 	w.graph, w.places = terrain.graph, make([]int32, terrain.graph.NumEntities())
 	w.flow.Carriers = int(knob("CARRIERS", 256))
 	return w
 }
 
-var steerWeight = float32(knob("STEER", 0.1))
 var widestPull = int(knob("WIDEST", 256))
 
 // Walk scores the answers to q. Its results hold until the next walk, or until the tape is reset.
@@ -128,7 +129,7 @@ func (w *Walker) spread(router nn.Router, weights nn.HopWeights) {
 	w.choose(r, appeals{w.flow.Peek(w.rows, router.Probe), router.OfStep.Data, router.OfLogSize.Data[0]}, budget, widest)
 	w.sign()
 	w.deliver(r)
-	w.flow.Steer(r.routes, router, steerWeight)
+	w.flow.Steer(r.routes, router, w.steering)
 	w.pass(r, weights)
 }
 
