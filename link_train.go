@@ -83,7 +83,7 @@ func (kb *KB) TrainLink(ctx context.Context, o LinkOptions) (TrainReport, error)
 		return TrainReport{}, err
 	}
 	report, err := kb.saveModel(ctx, link.Kind, trained.Stored, began, trained.Runs...)
-	score := trained.Validation.Both
+	score := trained.Validation
 	report.Notes = validationNotes(valid, score.Queries)
 	if score.Queries > 0 {
 		report.Validation = map[string]float64{"mrr": score.MRR, "hits1": score.Hits1, "hits10": score.Hits10}

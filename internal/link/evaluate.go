@@ -106,7 +106,9 @@ func (m *Model) evaluate(ctx context.Context, all exam) (Evaluation, error) {
 	trials := make([]trial, len(x.queries))
 	err := m.each(ctx, x.queries, func(i int, s *scorer) {
 		trials[i] = s.try(x.answers[i], x.truths[i])
-		trials[i].calibrate(s.calibrated)
+		for k, outcome := range trials[i].best {
+			trials[i].best[k].Probability = s.calibrated(outcome.Probability)
+		}
 	})
 	result := sumUp(x, trials)
 	for i, q := range all.queries {
@@ -130,42 +132,33 @@ func (e *Evaluation) count(q Query, add func(*eval.LinkMetrics)) {
 // trial is how one query of an exam fared.
 type trial struct {
 	ranks []float64
-	top   []eval.Outcome // the best prediction that is not just known to be true, if there is one
+	best  []eval.Outcome // the first few predictions, without those that are just known to be true
 }
 
+// try ranks the answers. The outcomes are not calibrated.
 func (s *scorer) try(answers, truths []graph.Entity) (t trial) {
+	const few = 5
 	for _, answer := range answers {
 		t.ranks = append(t.ranks, s.rank(answer, truths))
 	}
-	for _, p := range s.best(1 + max(len(truths)-len(answers), 0)) {
-		if right := contains(answers, p.Entity); right || !contains(truths, p.Entity) {
-			t.top = []eval.Outcome{{Probability: p.Probability, Right: right}}
-			break
+	for _, p := range s.best(few + max(len(truths)-len(answers), 0)) {
+		if right := contains(answers, p.Entity); len(t.best) < few && (right || !contains(truths, p.Entity)) {
+			t.best = append(t.best, eval.Outcome{Probability: p.Probability, Right: right})
 		}
 	}
 	return t
 }
 
-func (t trial) calibrate(apply func(float64) float64) {
-	for i := range t.top {
-		t.top[i].Probability = apply(t.top[i].Probability)
-	}
-}
-
-func outcomes(trials []trial) (all []eval.Outcome) {
-	for _, t := range trials {
-		all = append(all, t.top...)
-	}
-	return all
-}
-
 func sumUp(x exam, trials []trial) Evaluation {
-	result := Evaluation{CalibrationError: eval.CalibrationError(outcomes(trials))}
+	var result Evaluation
+	var tops []eval.Outcome
 	for i, q := range x.queries {
+		tops = append(tops, trials[i].best[:min(1, len(trials[i].best))]...)
 		for _, rank := range trials[i].ranks {
 			result.count(q, func(metrics *eval.LinkMetrics) { metrics.Add(rank) })
 		}
 	}
+	result.CalibrationError = eval.CalibrationError(tops)
 	return result
 }
 

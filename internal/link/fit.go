@@ -12,7 +12,7 @@ var shares = []float32{0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.65, 0.8}
 
 // fit chooses the blend and the calibration on the validation facts that there is time for, and
 // returns the score there.
-func (t *trainer) fit(ctx context.Context) Evaluation {
+func (t *trainer) fit(ctx context.Context) eval.LinkMetrics {
 	ctx, cancel := t.lastCall(ctx)
 	defer cancel()
 	x, tried := t.exam(len(t.valid)), shares
@@ -45,11 +45,17 @@ func (t *trainer) fit(ctx context.Context) Evaluation {
 		}
 	}
 	t.MemoryShare = tried[best]
-	t.Alone, t.Blended = eval.Calibrate(outcomes(trials[0])), eval.Calibrate(outcomes(trials[best]))
-	for _, trial := range trials[best] {
-		trial.calibrate(t.Blended.Apply)
+	t.Alone, t.Blended = calibrate(trials[0]), calibrate(trials[best])
+	return sumUp(x, trials[best]).Both
+}
+
+// calibrate fits all the outcomes: the top ones alone would say nothing of low probabilities.
+func calibrate(trials []trial) eval.Calibration {
+	var outcomes []eval.Outcome
+	for _, t := range trials {
+		outcomes = append(outcomes, t.best...)
 	}
-	return sumUp(x, trials[best])
+	return eval.Calibrate(outcomes)
 }
 
 // lastCall returns a context that ends at the deadline or, after an interrupt, within a second.

@@ -174,9 +174,18 @@ func (s *scorer) best(n int) (best []Prediction) {
 	return best
 }
 
+// calibrated returns the probability to state for one that best returned.
 func (s *scorer) calibrated(p float64) float64 {
+	calibration := s.Alone
 	if s.memorised != nil {
-		return s.Blended.Apply(p)
+		calibration = s.Blended
 	}
-	return s.Alone.Apply(p)
+	return calibration.Apply(p) * s.room()
+}
+
+// room discounts a query that seems to have all its answers already, such as a second birthplace.
+// Validation cannot teach this, as each of its queries is missing one.
+func (s *scorer) room() float64 {
+	const usual = 0.25
+	return min(s.terrain.ShareWithMore(s.query.Step, len(s.known()))/usual, 1)
 }

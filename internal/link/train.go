@@ -11,6 +11,7 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
+	"github.com/hoptrail/hoptrail/internal/eval"
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/nn"
 	"github.com/hoptrail/hoptrail/internal/store"
@@ -23,7 +24,7 @@ type Trained struct {
 	Stored store.Model
 	Runs   []train.Report
 	// Validation is the model's score on the held-out facts, or on as many as there was time for.
-	Validation Evaluation
+	Validation eval.LinkMetrics
 }
 
 // trainer holds what the stages of one training share.

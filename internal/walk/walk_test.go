@@ -178,8 +178,10 @@ func TestPickTakesTheBestThatFit(t *testing.T) {
 
 func TestPopularTargetsAreTheMostFrequent(t *testing.T) {
 	g := randomGraph(4, 900, 9000)
-	for step, popular := range popularTargets(g) {
-		count := func(e graph.Entity) int { return len(g.Follow(e, graph.Step(step)^1)) }
+	w, _ := newTestWalker(g, pruned)
+	for step := range graph.Step(2 * g.NumRelations()) {
+		popular := slices.Collect(w.popular(step, popularSize))
+		count := func(e graph.Entity) int { return len(g.Follow(e, step^1)) }
 		for e := range graph.Entity(g.NumEntities()) {
 			if len(popular) != popularSize || !slices.Contains(popular, e) && count(e) > count(popular[popularSize-1]) {
 				t.Fatalf("step %d: %d is not among %v", step, e, popular)
