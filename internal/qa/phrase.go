@@ -46,14 +46,6 @@ func (p *phraser) say(templates string, parts ...string) string {
 	return template
 }
 
-// grammar returns a step's wording. Where the topic's kind settles the direction, askers are loose about it.
-func (p *phraser) grammar(step graph.Step) *grammar {
-	if r := int(step / 2); r < len(p.profiles) && p.profiles[r].oneWay && p.chance(0.15) {
-		step ^= 1
-	}
-	return &p.grammars[step/2][step&1]
-}
-
 // noun returns what a step leads to, if it has a word for that.
 func (p *phraser) noun(step graph.Step) (string, bool) {
 	nouns := p.grammars[step/2][step&1].nouns
@@ -82,10 +74,15 @@ func (p *phraser) anyNounOf(step graph.Step) string {
 }
 
 func (p *phraser) clause(step graph.Step) clause {
-	clauses := p.grammar(step).clauses
-	if len(clauses) == 0 { // the name reads one way only, as "born in" does
+	// Where the topic's kind settles the direction, askers are loose about it.
+	loose := int(step/2) < len(p.profiles) && p.profiles[step/2].oneWay && p.chance(0.15)
+	if !p.reads(step) { // the name reads one way only, as "born in" does
 		return state(pick(p.Rand, p.grammars[step/2][step&1^1].clauses).bare, "by")
 	}
+	if loose && p.reads(step^1) {
+		step ^= 1
+	}
+	clauses := p.grammars[step/2][step&1].clauses
 	c := pick(p.Rand, clauses)
 	if !c.be && !strings.Contains(c.bare, " ") && p.chance(0.3) {
 		particle := p.say(" (in/in/on/for)")
