@@ -53,13 +53,18 @@ func newCrashCase(t *testing.T, command string) *crashCase {
 		runOn(t, c.dir, "", "remove", facts)
 	}
 	c.path, c.args = filepath.Join(c.dir, store.GraphFile), []string{command, facts, "--kb", c.dir}
+	c.measure()
+	return c
+}
+
+// measure runs the command undisturbed.
+func (c *crashCase) measure() {
 	c.before = c.read()
 	start := time.Now()
 	c.check(c.child().Run())
 	if c.took, c.after = time.Since(start), c.read(); bytes.Equal(c.before, c.after) {
-		t.Fatal("the command changes nothing")
+		c.Fatal("the command changes nothing")
 	}
-	return c
 }
 
 func (c *crashCase) check(err error) {
@@ -91,24 +96,28 @@ func (c *crashCase) recovers() {
 	}
 }
 
+// killRepeatedly kills the command at evenly spaced moments, and then as it writes.
+func (c *crashCase) killRepeatedly(moments int) {
+	for moment := range moments + moments/4 {
+		child := c.child()
+		c.check(child.Start())
+		if moment < moments {
+			time.Sleep(c.took * time.Duration(moment) / time.Duration(moments))
+		} else {
+			c.awaitWriting()
+		}
+		_ = child.Process.Kill()
+		_ = child.Wait()
+		if now := c.read(); !bytes.Equal(now, c.before) && !bytes.Equal(now, c.after) {
+			c.Fatalf("%s, killed at moment %d, left a third state", c.args[0], moment)
+		}
+	}
+}
+
 func TestKillLeavesTheOldGraphOrTheNew(t *testing.T) {
-	const moments = 25
 	for _, command := range []string{"import", "remove"} {
 		c := newCrashCase(t, command)
-		for moment := range moments + 5 {
-			child := c.child()
-			c.check(child.Start())
-			if moment < moments {
-				time.Sleep(c.took * time.Duration(moment) / moments)
-			} else {
-				c.awaitWriting()
-			}
-			_ = child.Process.Kill()
-			_ = child.Wait()
-			if now := c.read(); !bytes.Equal(now, c.before) && !bytes.Equal(now, c.after) {
-				t.Fatalf("%s, killed at moment %d, left a third state", command, moment)
-			}
-		}
+		c.killRepeatedly(24)
 		c.recovers()
 	}
 }
@@ -136,5 +145,17 @@ func TestFullDiskLeavesTheOldGraph(t *testing.T) {
 			}
 		}
 		c.recovers()
+	}
+}
+
+func TestKillOrFullDiskWhileTrainingLeavesAWholeModel(t *testing.T) {
+	c := &crashCase{T: t, dir: t.TempDir()}
+	c.check(os.CopyFS(c.dir, os.DirFS("../../testdata/v1.kb")))
+	c.path, c.args = filepath.Join(c.dir, "link.safetensors"), []string{"train", "link", "--steps", "2", "--kb", c.dir}
+	c.measure()
+	c.killRepeatedly(8)
+	said, err := c.child("HOPTRAIL_CHILD_ROOM=4096").CombinedOutput()
+	if err == nil || !bytes.Equal(c.read(), c.before) {
+		t.Errorf("with a full disk: %v: %s", err, said)
 	}
 }

@@ -16,6 +16,9 @@ type Strings struct {
 // Len returns the number of strings.
 func (s *Strings) Len() int { return len(s.ends) }
 
+// Size returns the bytes that the list takes.
+func (s *Strings) Size() int { return 8*len(s.ends) + len(s.text) }
+
 // At returns string i. It points into the list's memory, which may be a mapped file.
 func (s *Strings) At(i int32) string {
 	var start uint64

@@ -9,14 +9,15 @@ import (
 // The usual names of columns as columnKey spells them, the most telling first.
 const (
 	headNames = "head subject headid subjectid headentity subj entity1 node1 e1 startid startnode fromid sourceid sourcenode " +
-		"source src from start entity item s h"
+		"subjekt sujet sujeto source src from start entity item s h"
 	tailNames = "tail object tailid objectid tailentity obj entity2 node2 e2 endid endnode toid targetid targetnode " +
-		"target dst destination dest to end value o t"
-	plainRelationNames = "relation predicate relationship relationtype relationshiptype relationid rel reltype pred edgetype edgelabel"
-	relationNames      = plainRelationNames + " property edge interaction attribute link type label r p"
-	idNames            = "id identifier entityid nodeid uri iri uid key"
-	nameNames          = "name label fullname displayname preflabel rdfslabel skospreflabel schemaname entityname"
-	aliasNames         = "aliases alias synonyms synonym aka altlabel altlabels skosaltlabel alternatename alternatenames othernames nickname"
+		"objekt objet objeto target dst destination dest to end value o t"
+	plainRelationNames = "relation predicate relationship relationtype relationshiptype relationid rel reltype pred edgetype edgelabel " +
+		"pradikat predicat predicado beziehung relacion"
+	relationNames = plainRelationNames + " property edge interaction attribute link type label r p"
+	idNames       = "id identifier entityid nodeid uri iri uid key"
+	nameNames     = "name label fullname displayname preflabel rdfslabel skospreflabel schemaname entityname"
+	aliasNames    = "aliases alias synonyms synonym aka altlabel altlabels skosaltlabel alternatename alternatenames othernames nickname"
 	// selfReferences name columns whose numbers are the ids of other rows of the same table.
 	selfReferences = "parent manager boss supervisor reportsto father mother spouse partner child friend mentor"
 )

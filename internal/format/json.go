@@ -186,6 +186,9 @@ func (j *jsonRows) set(name string, value any, depth int) error {
 	if depth > MaxNesting {
 		return fmt.Errorf("values are nested deeper than the limit of %d", MaxNesting)
 	}
+	if len(name) > MaxKeyBytes {
+		return fmt.Errorf("a key is longer than the limit of %d bytes", MaxKeyBytes)
+	}
 	switch v := value.(type) {
 	case map[string]any:
 		return j.setFields(name+".", v, depth+1)

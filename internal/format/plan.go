@@ -75,6 +75,9 @@ func (p *rowPlan) planUnnamed() error {
 		if p.Format == "" && p.Header == "" && width == 3 && holdsEntities(body, left+1, left) && !holdsEntities(body, left+2, left) {
 			return t.fail(body[0].line, "the second column seems to hold entities, not relations: use --head 1 --tail 2 --relation 3, or --format triples if it is right")
 		}
+		if p.Header == "" && width == 3 && isOddOneOut(body, left+1) {
+			t.notef("line %d is read as a fact; if it names the columns, import it with --header yes", body[0].line)
+		}
 		p.columns = make([]tableColumn, left+width)
 	} else {
 		p.columns = make([]tableColumn, t.width)
@@ -95,6 +98,21 @@ func unnamedAdvice(width int, d dialect) string {
 	}
 	return fmt.Sprintf("rows have %d %s-separated cells, and a fact has 3: choose them as in --head 1 --relation 2 --tail 3, "+
 		"or use --format table if the first row is a header and each other row an entity", width, d)
+}
+
+// isOddOneOut reports whether the first row shares no cell with the many below it, whose relations all recur.
+func isOddOneOut(rows []row, relation int) bool {
+	if len(rows) < 10 {
+		return false
+	}
+	uses := map[string]int{}
+	for _, r := range rows {
+		for _, cell := range r.cells {
+			uses[cell]++
+		}
+	}
+	return !slices.ContainsFunc(rows[0].cells, func(cell string) bool { return cell != "" && uses[cell] > 1 }) &&
+		!slices.ContainsFunc(rows[1:], func(r row) bool { return uses[r.cell(relation)] == 1 })
 }
 
 // holdsEntities reports whether a third or more of a column's several values are also in the column of heads.
@@ -243,6 +261,9 @@ func (p *rowPlan) planEntities() error {
 	}
 	p.chooseNames(p.table.sample)
 	ids := column(p.table.sample, p.id)
+	if !distinct(ids) && p.head < 0 {
+		p.table.notef("some rows have the same %q, and are taken for one entity; --id chooses another column", p.columns[p.id].header)
+	}
 	p.numberedRows = mostlyDigits(ids) && p.columns[p.id].space == ""
 	return p.findReferences(ids)
 }

@@ -187,6 +187,12 @@ func readQuestionTable(l *lines) ([]Question, error) {
 		keys = keysOf(t.header)
 	} else {
 		t.dropSetOffTitles()
+		asks := func(i int) int {
+			return len(slices.DeleteFunc(column(t.sample, i), func(cell string) bool { return !strings.HasSuffix(cell, "?") }))
+		}
+		if asks(len(keys)-2) == 0 && 2*asks(len(keys)-1) > len(t.sample) {
+			return nil, l.fail(0, "the questions seem to be in the second column: put them first, or add a header that names the columns question and answers")
+		}
 	}
 	var questions []Question
 	for {

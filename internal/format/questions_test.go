@@ -48,6 +48,7 @@ func TestQuestionLayouts(t *testing.T) {
 
 func TestBadQuestionFiles(t *testing.T) {
 	for content, want := range map[string]string{
+		"a\twho?\n":                  "second column",
 		"":                           "no questions",
 		"who?\ta\nwhat?\n":           ":2: the row has no answer",
 		"who?,a\nwho, then?,b\n":     ":2: the row has 3 cells",

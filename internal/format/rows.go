@@ -100,6 +100,9 @@ func (p *rowPlan) readEntity(r row, values *spellings) error {
 	if own == "" || strings.IndexByte(own, listSeparator) >= 0 {
 		return p.badRow(r.line, "the row has no single value in its id column %q: fill it in, or choose another with --id", p.columns[p.id].header)
 	}
+	if len(own) > MaxKeyBytes {
+		return p.badRow(r.line, "the id is longer than the limit of %d bytes", MaxKeyBytes)
+	}
 	if p.isTotal(r) {
 		p.table.notef("line %d is taken for a row of totals", r.line)
 		return nil

@@ -25,6 +25,7 @@ import (
 const (
 	MaxLineBytes     = 16 << 20 // of a line, a quoted cell or a Turtle string
 	MaxNesting       = 256      // of Turtle lists and blank nodes, and of JSON values
+	MaxKeyBytes      = 8 << 10  // of what a file can state once and use many times: a row's id, a key, a subject, a prefix
 	MaxColumns       = 16384
 	MaxQuestionBytes = 4096
 	MaxDocumentBytes = 512 << 20 // of JSON that is one value rather than one a line

@@ -119,6 +119,9 @@ func (p *turtle) predicates(subject term) error {
 		predicate, err := p.verb()
 		for more := err == nil; more; more = err == nil && p.accept(",") {
 			var object term
+			if len(subject.value) > MaxKeyBytes || len(predicate.value) > MaxKeyBytes {
+				return fmt.Errorf("the subject or predicate is longer than the limit of %d bytes", MaxKeyBytes)
+			}
 			if object, err = p.object(); err == nil {
 				p.emit(subject, predicate, object)
 			}
@@ -269,17 +272,14 @@ func (p *turtle) longString(quote string) (string, error) {
 	return string(value), err
 }
 
-// maxBaseBytes bounds a base or prefix, which a few bytes of input can repeat without end.
-const maxBaseBytes = 8 << 10
-
 // fullIRI parses the IRI of a directive.
 func (p *turtle) fullIRI() (string, error) {
 	if p.skip(); !strings.HasPrefix(p.rest, "<") {
 		return "", p.expected("an IRI in angle brackets")
 	}
 	value, err := p.iri()
-	if len(value) > maxBaseBytes {
-		return "", fmt.Errorf("the IRI is longer than the limit of %d bytes for a prefix or base", maxBaseBytes)
+	if len(value) > MaxKeyBytes {
+		return "", fmt.Errorf("the IRI is longer than the limit of %d bytes for a prefix or base", MaxKeyBytes)
 	}
 	return strings.Clone(value), err
 }

@@ -35,12 +35,13 @@ func NewBuilder() *Builder { return &Builder{} }
 func (b *Builder) Add(head, relation, tail string) {
 	b.waiting.ends.Append(head)
 	b.waiting.ends.Append(tail)
-	if b.waiting.relations.Append(relation); b.waiting.relations.Len() == blockFacts {
+	b.waiting.relations.Append(relation)
+	if b.waiting.ends.Size()+b.waiting.relations.Size() >= blockBytes {
 		b.flush()
 	}
 }
 
-const blockFacts = 1 << 14
+const blockBytes = 1 << 20
 
 // idBlock holds facts as ids: two ends for each relation.
 type idBlock struct{ ends, relations flat.Strings }
