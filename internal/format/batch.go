@@ -17,7 +17,7 @@ func eachLine(path string, in Input, visit func(number int, line string, fault e
 		line, err := l.next()
 		var fault error
 		switch {
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case errors.Is(err, errBadText), strings.IndexByte(line, 0) >= 0:
 			fault = errBadText

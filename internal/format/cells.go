@@ -198,7 +198,7 @@ func (c *cellReader) joinQuoted(text string, start int) (string, error) {
 	for joined.Len() <= MaxLineBytes {
 		joined.WriteByte('\n')
 		line, err := c.lines.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {

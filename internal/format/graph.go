@@ -219,7 +219,7 @@ func (f *fileReader) eachRow(step func() error) error {
 		}
 		switch err := step(); {
 		case err == nil:
-		case err == io.EOF:
+		case errors.Is(err, io.EOF):
 			return nil
 		case f.SkipBad && skippable(err):
 			if f.report.Skipped++; f.report.Skipped <= maxExamples {

@@ -79,7 +79,7 @@ func (l *lines) next() (string, error) {
 	switch {
 	case end > MaxLineBytes, end < 0 && len(l.pending) > MaxLineBytes:
 		return "", l.fail(l.number+1, "the line is longer than the limit of %d MiB", MaxLineBytes>>20)
-	case end < 0 && l.err != io.EOF:
+	case end < 0 && !errors.Is(l.err, io.EOF):
 		return "", l.wrap(l.err)
 	case l.pending == "":
 		return "", io.EOF
@@ -126,7 +126,7 @@ func (l *lines) document() (string, error) {
 	switch {
 	case len(text) > MaxDocumentBytes:
 		return "", l.fail(0, "one JSON value may have %d MiB at most: save it as JSON Lines", MaxDocumentBytes>>20)
-	case l.err != io.EOF:
+	case !errors.Is(l.err, io.EOF):
 		return "", l.wrap(l.err)
 	}
 	if at := l.invalidAt(text); at >= 0 {

@@ -37,7 +37,7 @@ func (f *fileReader) readParquet() (err error) {
 		name := strings.Join(path, ".")
 		t.header = append(t.header, strings.TrimSuffix(strings.TrimSuffix(name, ".list.element"), ".list.item"))
 	}
-	if t.takeSample(); len(t.sample) == 0 && t.ended != io.EOF && t.ended != nil {
+	if t.takeSample(); len(t.sample) == 0 && !errors.Is(t.ended, io.EOF) && t.ended != nil {
 		return t.ended
 	}
 	return f.readRows(t)
@@ -94,7 +94,7 @@ func (p *parquetRows) fill() error {
 			p.group, p.groups = p.groups[0].Rows(), p.groups[1:]
 		}
 		n, err := p.group.ReadRows(p.buffer)
-		if p.pending, p.drained = p.buffer[:n], err == io.EOF; err != nil && !p.drained || n == 0 && err == nil {
+		if p.pending, p.drained = p.buffer[:n], errors.Is(err, io.EOF); err != nil && !p.drained || n == 0 && err == nil {
 			return p.fail(0, "the Parquet data is damaged after row %d: %s", p.number, fmt.Sprint(err))
 		}
 	}

@@ -89,7 +89,7 @@ func readJSONQuestions(l *lines, options QuestionOptions) ([]Question, error) {
 	var questions []Question
 	for {
 		value, line, err := next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return questions, nil
 		}
 		if err != nil {
@@ -197,7 +197,7 @@ func readQuestionTable(l *lines) ([]Question, error) {
 	var questions []Question
 	for {
 		r, err := t.next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return questions, nil
 		}
 		if err != nil {

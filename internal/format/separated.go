@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -179,7 +180,7 @@ func standsOut(first string, below []string) bool {
 
 // readRows reads a table whose header, if it has one, is known.
 func (f *fileReader) readRows(t *table) error {
-	if len(t.sample) == 0 && len(t.faults) == 0 && t.ended == io.EOF {
+	if len(t.sample) == 0 && len(t.faults) == 0 && errors.Is(t.ended, io.EOF) {
 		return nil
 	}
 	if f.Format == Labels {

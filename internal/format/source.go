@@ -180,7 +180,7 @@ func (u *unpacker) Read(p []byte) (int, error) {
 		return 0, fmt.Errorf("it unpacks to over %d times its size; if that is right, unpack it first", MaxExpansion)
 	}
 	n, err := u.plain.Read(p)
-	if err != nil && err != io.EOF {
+	if err != nil && !errors.Is(err, io.EOF) {
 		err = fmt.Errorf("the compressed data is damaged or cut short: %w", err)
 	}
 	return n, err

@@ -1,6 +1,7 @@
 package format
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -103,7 +104,7 @@ func openTable(l *lines, shape tableShape) (*table, error) {
 	cells.width = max(width, shape.minWidth)
 	t := &table{source: l.source, dialect: cells.dialect, width: width, read: cells.next}
 	t.takeSample()
-	if t.ended != nil && t.ended != io.EOF && len(t.sample) < maxTitleRows {
+	if t.ended != nil && !errors.Is(t.ended, io.EOF) && len(t.sample) < maxTitleRows {
 		return nil, t.ended
 	}
 	return t, nil

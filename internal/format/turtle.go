@@ -57,7 +57,7 @@ func (p *turtle) statement() error {
 		return p.ended
 	}
 	err := p.directiveOrTriples()
-	if p.ended != nil && p.ended != io.EOF {
+	if p.ended != nil && !errors.Is(p.ended, io.EOF) {
 		return p.ended
 	}
 	if err != nil {

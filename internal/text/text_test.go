@@ -201,7 +201,7 @@ func TestValues(t *testing.T) {
 
 func FuzzQuestion(f *testing.F) {
 	ix := NewIndex(sampleGraph())
-	for _, seed := range []string{"who is Ada's fäther ?", "!!! 's 10 Dec 1815 -.5", "? new yrok city 李"} {
+	for _, seed := range []string{"who is Ada's mère ?", "!!! 's 10 Dec 1815 -.5", "? new yrok city 李"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, question string) {
