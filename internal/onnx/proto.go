@@ -3,10 +3,10 @@ package onnx
 import (
 	"encoding/binary"
 	"iter"
-	"math"
-	"slices"
 
 	"google.golang.org/protobuf/encoding/protowire"
+
+	"github.com/hoptrail/hoptrail/internal/flat"
 )
 
 // field is one field of a protocol buffer message. The numbers below are those of onnx.proto.
@@ -64,11 +64,11 @@ func clampInt(x int64) int { return int(min(max(x, -1<<30), 1<<30)) }
 // firstInt reads a varint field, which is 0 when absent.
 func firstInt(value []byte) int { return append(appendInts(nil, value), 0)[0] }
 
+// appendFloats reads one float or a packed list, which is little-endian like every supported processor.
 func appendFloats(list []float32, packed []byte) []float32 {
-	list = slices.Grow(list, len(packed)/4)
-	for ; len(packed) >= 4; packed = packed[4:] {
-		list = append(list, math.Float32frombits(binary.LittleEndian.Uint32(packed)))
-	}
+	old := len(list)
+	list = append(list, make([]float32, len(packed)/4)...)
+	copy(flat.Bytes(list[old:]), packed)
 	return list
 }
 
