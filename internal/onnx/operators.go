@@ -35,7 +35,7 @@ func optional(in []*Tensor, i int) *Tensor {
 func unary(w *workspace, x *Tensor, f func(dst, x []float32)) *Tensor {
 	out := w.tensor(x.Shape, x.ChannelsLast)
 	out.integer = x.integer
-	f(out.Data, x.Data)
+	w.team.split(len(x.Data), 1, func(from, to int) { f(out.Data[from:to], x.Data[from:to]) })
 	return out
 }
 
@@ -74,7 +74,8 @@ func binaryOperator(f func(dst, x, y []float32)) operator {
 		require(n.opset >= 7, "operator sets before 7 broadcast differently; export the model with a newer one")
 		out := w.tensor(jointShape(in[0].Shape, in[1].Shape), in[0].ChannelsLast || in[1].ChannelsLast)
 		mark := len(w.lent)
-		f(out.Data, w.arranged(in[0], out.Shape, out.ChannelsLast), w.arranged(in[1], out.Shape, out.ChannelsLast))
+		x, y := w.arranged(in[0], out.Shape, out.ChannelsLast), w.arranged(in[1], out.Shape, out.ChannelsLast)
+		w.team.split(len(x), 1, func(from, to int) { f(out.Data[from:to], x[from:to], y[from:to]) })
 		w.releaseFrom(mark)
 		if out.integer = in[0].integer; out.integer {
 			rounding(math.Trunc)(out.Data, out.Data)
@@ -132,9 +133,12 @@ func softmax(w *workspace, n *node, in []*Tensor) *Tensor {
 		first = axisOf(n.int("axis", -1), len(out.Shape))
 		require(size(out.Shape[first+1:]) == 1, "only the last axis is supported")
 	}
-	for row := range slices.Chunk(out.Data, max(1, size(out.Shape[first:]))) {
-		kernel.Softmax(row, row)
-	}
+	width := max(1, size(out.Shape[first:]))
+	w.team.split(len(out.Data)/width, width, func(from, to int) {
+		for row := range slices.Chunk(out.Data[from*width:to*width], width) {
+			kernel.Scale(row, 1/kernel.ExpSum(row, row, slices.Max(row)), row)
+		}
+	})
 	return out
 }
 

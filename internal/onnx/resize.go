@@ -8,15 +8,18 @@ func resize(w *workspace, n *node, in []*Tensor) *Tensor {
 	require(n.text("mode", "nearest") == "nearest", "mode %q is not supported", n.text("mode", ""))
 	require(n.ints("axes") == nil && n.text("keep_aspect_ratio_policy", "stretch") == "stretch", "axes and aspect ratios are not supported")
 	shape, scales := resizedShape(n, in)
-	require(len(shape) == 4 && shape[0] == 1 && x.Shape[0] == 1 && shape[1] == x.Shape[1], "only the height and width of one image can change")
+	require(len(shape) == 4 && len(x.Data) > 0 && shape[0] == 1 && x.Shape[0] == 1 && shape[1] == x.Shape[1], "only the height and width of one image can change")
 	out, channels := w.tensor(shape, true), shape[1]
-	src, dst := w.arranged(x, x.Shape, true), out.Data
-	columns := nearest(n, x.Shape[3], shape[3], scales[3])
-	for _, row := range nearest(n, x.Shape[2], shape[2], scales[2]) {
-		for _, column := range columns {
-			dst = dst[copy(dst, src[(row*x.Shape[3]+column)*channels:][:channels]):]
+	src := w.arranged(x, x.Shape, true)
+	rows, columns := nearest(n, x.Shape[2], shape[2], scales[2]), nearest(n, x.Shape[3], shape[3], scales[3])
+	w.team.split(len(rows), len(columns)*channels, func(from, to int) {
+		dst := out.Data[from*len(columns)*channels:]
+		for _, row := range rows[from:to] {
+			for _, column := range columns {
+				dst = dst[copy(dst, src[(row*x.Shape[3]+column)*channels:][:channels]):]
+			}
 		}
-	}
+	})
 	return out
 }
 

@@ -7,9 +7,9 @@ import (
 
 // patience is how long a core polls before it sleeps. Waking it again takes about as long as a small chain does,
 // but polling for longer would rob a busy machine.
-const patience = 30 * time.Microsecond
+const patience = 200 * time.Microsecond
 
-// team shares out the chains of one run.
+// team shares out the work of one run.
 type team struct {
 	size    int
 	job     atomic.Pointer[job]
@@ -52,6 +52,17 @@ func (t *team) run(shares int, work func(share int)) {
 	j.drain(0)
 	poll(func() bool { return j.left.Load() == 0 })
 	<-j.done
+}
+
+// split shares out n items of so many floats each, if they are worth it. A nil team works alone.
+func (t *team) split(n, floats int, work func(from, to int)) {
+	const leastShare = 1 << 13
+	if t == nil || t.size < 2 || n*floats < 2*leastShare {
+		work(0, n)
+		return
+	}
+	shares := min(t.size, n*floats/leastShare)
+	t.run(shares, func(i int) { work(i*n/shares, (i+1)*n/shares) })
 }
 
 func (t *team) help(own int) {
