@@ -48,7 +48,10 @@ func createFixture(t *testing.T) {
 	options := TrainOptions{Seed: 1, Steps: 150, Threads: 1}
 	check(kb.TrainQA(t.Context(), QAOptions{TrainOptions: options, Questions: questions}))
 	check(kb.TrainLink(t.Context(), LinkOptions{TrainOptions: options}))
-	check(nil, os.Remove(filepath.Join(fixtureDir, ".lock")))
+	checkpoints, _ := filepath.Glob(filepath.Join(fixtureDir, "*.checkpoint*"))
+	for _, path := range append(checkpoints, filepath.Join(fixtureDir, ".lock")) {
+		check(nil, os.Remove(path))
+	}
 }
 
 func checkFixtureAnswers(t *testing.T, dir string) {
