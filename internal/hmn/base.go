@@ -75,7 +75,7 @@ func (d *descent) shortlist(slots list[Slot], probes *nn.Tensor, k int) list[Slo
 	scores := nn.Slots{Segments: slots.Segments, Keys: keys}.Match(d.t, probes).Data
 	for query := range slots.Len() {
 		for i := slots.Segments[query]; i < slots.Segments[query+1]; i++ {
-			if d.role(query, slots.items[i]) < roleOwn {
+			if slot := slots.items[i]; slot[0] == d.Sources[query] && slot[1]>>1 == d.Queries.Steps[query]>>1 {
 				scores[i] = math.MaxFloat32
 			}
 		}
@@ -92,7 +92,7 @@ func (d *descent) columns(slots []Slot) (entities, steps []int32) {
 }
 
 func (d *descent) field(table *nn.Param, rows []int32, learned bool) nn.Field {
-	if learned {
+	if learned && table.Rate > 0 {
 		return nn.Field{Table: d.t.UseRows(table, rows), Rows: rows, Width: table.Cols}
 	}
 	return nn.Field{Table: d.t.Wrap(table.Rows, table.Cols, table.Data), Rows: rows, Width: table.Cols, Fixed: true}
@@ -200,21 +200,24 @@ func (d *descent) hidden(query int, slot Slot) int32 {
 }
 
 func (d *descent) features(s shelf) nn.Slots {
-	var bags nn.Bags
 	order := d.t.Ints(len(s.items))
-	for i := range s.items {
+	for i := range order {
 		order[i] = int32(i)
-		for _, target := range s.targets.of(i) {
-			bags.Add(target, 1/float32(len(s.targets.of(i))))
-		}
-		bags.Close()
 	}
+	targets := nn.Slots{Segments: s.targets.Segments, Values: []nn.Field{d.field(d.Entities, s.targets.items, true)}}
 	entities, steps := d.columns(s.items)
+	if blind > 0 {
+		for i := range entities {
+			if s.roles[i] <= roleOwn {
+				entities[i] = 0
+			}
+		}
+	}
 	fields := []nn.Field{
 		d.field(d.Entities, entities, true),
 		d.field(d.slotSteps, steps, true),
 		{Table: roles, Rows: s.roles, Width: roleWidth, Fixed: true},
-		{Table: d.t.EmbedBags(d.Entities, &bags), Rows: order, Width: d.Entities.Cols},
+		{Table: targets.Mean(d.t), Rows: order, Width: d.Entities.Cols, Fixed: d.Entities.Rate == 0},
 	}
 	if d.TiedKeys {
 		return nn.Slots{Segments: s.Segments, Keys: fields, Values: fields}

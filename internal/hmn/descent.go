@@ -75,7 +75,7 @@ func (d *descent) run() *nn.Tensor {
 		}
 		sources = t.WeighRows(sources, w)
 	}
-	query := d.queryNorm.Forward(t, d.query.Forward(t, t.Concat(sources, t.Embed(d.slotSteps, d.Queries.Steps))))
+	query := d.queryNorm.Forward(t, d.query.Forward(t, t.Concat(t.Affine(sources, 1-blind, 0), t.Embed(d.slotSteps, d.Queries.Steps))))
 
 	state, result, going := query, t.Zeros(n, d.State), t.Affine(t.Zeros(n, 1), 0, 1)
 	for layer := len(d.layers) - 1; layer > 0; layer-- {
@@ -89,9 +89,15 @@ func (d *descent) run() *nn.Tensor {
 	result = t.Dropout(t.Add(result, d.contribute(0, state, going)), d.Dropout*endDrop)
 
 	result = t.Affine(result, outScale, 0)
-	aims := d.move(t, t.Add(sources, d.toSource.Forward(t, result)), d.Queries.Steps)
-	return t.Add(aims, t.Mul(d.toAim.Forward(t, result), t.Embed(d.allowance, d.Queries.Steps)))
+	aims := d.move(t, t.Add(t.Affine(sources, 1-alone, 0), d.toSource.Forward(t, result)), d.Queries.Steps)
+	aims = t.Add(aims, t.Mul(d.toAim.Forward(t, result), t.Embed(d.allowance, d.Queries.Steps)))
+	if t.Training() {
+		return aims
+	}
+	return t.Add(t.Affine(aims, Trust, 0), t.Affine(d.Aim(t, d.Queries), 1-Trust, 0))
 }
+
+var Trust, blind, alone = float32(1), float32(Knob("BLIND", 0)), float32(Knob("ALONE", 0))
 
 var outScale = float32(Knob("OUT", 0.25))
 

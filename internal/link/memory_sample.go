@@ -15,7 +15,7 @@ import (
 var (
 	memoryGroupSize                             = kint("G", 64)
 	memoryByFacts, memoryByRange, memoryAtLarge = kint("NF", 96), kint("NR", 96), kint("NU", 64)
-	noMask                                      = kint("NOMASK", 0) > 0
+	noMask                                      = kint("NOMASK", 1) > 0
 )
 
 // memoryDeck holds every fact in both directions, shuffled within each step and cut into groups.

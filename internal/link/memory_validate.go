@@ -23,7 +23,7 @@ func (t *memoryTrainer) validator(s train.Settings) func(context.Context) float6
 func (t *memoryTrainer) validatorOf(n, threads int) func(context.Context) float64 {
 	g := t.deck.graph
 	others := map[[2]int32][]graph.Entity{}
-	for _, f := range t.valid {
+	for _, f := range slices.Concat(t.valid, zzKnown) {
 		for _, q := range [][3]int32{{f.Head, 2 * f.Relation, f.Tail}, {f.Tail, 2*f.Relation + 1, f.Head}} {
 			others[[2]int32{q[0], q[1]}] = append(others[[2]int32{q[0], q[1]}], q[2])
 		}
@@ -62,3 +62,5 @@ func (t *memoryTrainer) validatorOf(n, threads int) func(context.Context) float6
 		return sum / float64(len(ranks))
 	}
 }
+
+var zzKnown []graph.Fact

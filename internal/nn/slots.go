@@ -11,8 +11,8 @@ type Field struct {
 	Fixed bool
 }
 
-func (f Field) row(table *Tensor, slot int) []float32 {
-	return table.Data[int(f.Rows[slot])*table.Cols:][:f.Width]
+func (f Field) pick(table *Tensor, from, to int) kernel.Picked {
+	return kernel.Picked{Matrix: table.Matrix(), List: f.Rows[from:to]}
 }
 
 // Slots gives each row of a batch a few key-value slots of its own. A key or a value is its fields side by side;
@@ -20,6 +20,13 @@ func (f Field) row(table *Tensor, slot int) []float32 {
 type Slots struct {
 	Segments
 	Keys, Values []Field
+}
+
+func (s Slots) valueWidth() (width int) {
+	for _, f := range s.Values {
+		width += f.Width
+	}
+	return width
 }
 
 // along visits each field with the columns that belong to it, in the row of x for each sequence of slots.
@@ -36,30 +43,22 @@ func (s Slots) along(fields []Field, x *Tensor, visit func(f Field, columns []fl
 // dots adds to dst, for each slot, the product of its fields with its row of x.
 func (s Slots) dots(dst []float32, fields []Field, x *Tensor) {
 	s.along(fields, x, func(f Field, columns []float32, from, to int) {
-		for slot := from; slot < to; slot++ {
-			dst[slot] += kernel.Dot(columns, f.row(f.Table, slot))
-		}
+		f.pick(f.Table, from, to).Dots(dst[from:], columns)
 	})
 }
 
 // sums adds to each row of dst the fields of its slots, under weights.
 func (s Slots) sums(dst *Tensor, fields []Field, weights []float32) {
 	s.along(fields, dst, func(f Field, columns []float32, from, to int) {
-		for slot := from; slot < to; slot++ {
-			kernel.Axpy(columns, weights[slot], f.row(f.Table, slot))
-		}
+		f.pick(f.Table, from, to).Sum(columns, weights[from:])
 	})
 }
 
 // spread adds to the gradient of each slot's fields its row of x, under weights.
 func (s Slots) spread(t *Tape, fields []Field, x *Tensor, weights []float32) {
 	s.along(fields, x, func(f Field, columns []float32, from, to int) {
-		if f.Fixed {
-			return
-		}
-		grad := t.Grad(f.Table)
-		for slot := from; slot < to; slot++ {
-			kernel.Axpy(f.row(grad, slot), weights[slot], columns)
+		if !f.Fixed {
+			f.pick(t.Grad(f.Table), from, to).Axpy(weights[from:], columns)
 		}
 	})
 }
@@ -105,11 +104,7 @@ type slotRead struct {
 
 // Read returns, for each sequence, the sum of its values under the weights.
 func (s Slots) Read(t *Tape, weights *Tensor) *Tensor {
-	width := 0
-	for _, f := range s.Values {
-		width += f.Width
-	}
-	y := t.Zeros(s.Len(), width)
+	y := t.Zeros(s.Len(), s.valueWidth())
 	s.sums(y, s.Values, weights.Data)
 	return Record(t, y, slotRead{s, weights})
 }
@@ -118,6 +113,25 @@ func (op *slotRead) Backward(t *Tape, _, dy *Tensor) {
 	op.dots(t.Grad(op.weights).Data, op.Values, dy)
 	op.spread(t, op.Values, dy, op.weights.Data)
 }
+
+type slotMean struct {
+	Slots
+	weights []float32
+}
+
+// Mean returns the mean value of each sequence.
+func (s Slots) Mean(t *Tape) *Tensor {
+	y, weights := t.Zeros(s.Len(), s.valueWidth()), t.Floats(s.Segments[s.Len()])
+	for i := range s.Len() {
+		for slot := s.Segments[i]; slot < s.Segments[i+1]; slot++ {
+			weights[slot] = 1 / float32(s.Segments[i+1]-s.Segments[i])
+		}
+	}
+	s.sums(y, s.Values, weights)
+	return Record(t, y, slotMean{s, weights})
+}
+
+func (op *slotMean) Backward(t *Tape, _, dy *Tensor) { op.spread(t, op.Values, dy, op.weights) }
 
 type rowWeighting struct{ x, weights *Tensor }
 
