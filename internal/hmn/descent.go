@@ -1,8 +1,6 @@
 package hmn
 
 import (
-	"math"
-
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
 
@@ -14,9 +12,6 @@ const (
 	// gateThreshold ends a prediction's descent. Above it the gate mixes the layers' states, as it does in training.
 	gateThreshold = 0.1
 )
-
-// Losses weighs the losses that concern attention and the gates.
-type Losses struct{ Entropy, LayerUse, Structure float32 }
 
 // Memory is a network with what it reads.
 type Memory struct {
@@ -44,6 +39,8 @@ type descent struct {
 	// reached lists the entities that each query's earlier hops led to.
 	reached [][]int32
 	ended   []bool
+	hints   *nn.Tensor
+	heard   []*nn.Tensor // the messages that each hop in the base layer read
 	loss    float64
 	trace   []Reading // by layer, of the first query; nil if not wanted
 }
@@ -55,27 +52,12 @@ func (m Memory) Train(t *nn.Tape, q Queries, lesson Lesson) (aims *nn.Tensor, lo
 	return aims, d.loss
 }
 
-var (
-	srcDrop = float32(Knob("SRCDROP", 1))
-	endDrop = float32(Knob("ENDDROP", 1))
-	mask    = float32(Knob("MASK", 0))
-)
-
+// run returns the network's own aims. The source's vector guides the choice of clusters and is never read: it was
+// fitted to the very facts that training hides, so a network that saw it would learn to decode them from it.
 func (d *descent) run() *nn.Tensor {
 	t, n := d.t, len(d.Sources)
-	d.reached, d.ended = make([][]int32, n), make([]bool, n)
-	sources := t.Dropout(t.Embed(d.Entities, d.Sources), d.Dropout*srcDrop)
-	if mask > 0 && t.Training() {
-		w := t.New(n, 1)
-		for i := range w.Data {
-			w.Data[i] = 1
-			if t.Rand.Float32() < mask {
-				w.Data[i] = 0
-			}
-		}
-		sources = t.WeighRows(sources, w)
-	}
-	query := d.queryNorm.Forward(t, d.query.Forward(t, t.Concat(t.Affine(sources, 1-blind, 0), t.Embed(d.slotSteps, d.Queries.Steps))))
+	d.reached, d.ended, d.hints = make([][]int32, n), make([]bool, n), d.likeness()
+	query := d.queryNorm.Forward(t, d.query.Forward(t, t.Embed(d.slotSteps, d.Queries.Steps)))
 
 	state, result, going := query, t.Zeros(n, d.State), t.Affine(t.Zeros(n, 1), 0, 1)
 	for layer := len(d.layers) - 1; layer > 0; layer-- {
@@ -86,20 +68,44 @@ func (d *descent) run() *nn.Tensor {
 		state = t.Add(state, d.layers[layer].down.Forward(t, state))
 	}
 	state = d.layers[0].hops.Forward(t, state, query, d.readBase)
-	result = t.Dropout(t.Add(result, d.contribute(0, state, going)), d.Dropout*endDrop)
+	result = t.Dropout(t.Add(result, d.contribute(0, state, going)), d.Dropout)
 
-	result = t.Affine(result, outScale, 0)
-	aims := d.move(t, t.Add(t.Affine(sources, 1-alone, 0), d.toSource.Forward(t, result)), d.Queries.Steps)
-	aims = t.Add(aims, t.Mul(d.toAim.Forward(t, result), t.Embed(d.allowance, d.Queries.Steps)))
-	if t.Training() {
-		return aims
-	}
-	return t.Add(t.Affine(aims, Trust, 0), t.Affine(d.Aim(t, d.Queries), 1-Trust, 0))
+	return d.aim(result, going)
 }
 
-var Trust, blind, alone = float32(1), float32(Knob("BLIND", 0)), float32(Knob("ALONE", 0))
+// aim turns the last states into vectors for the answers. base is each query's share that came to the base layer.
+func (d *descent) aim(states, base *nn.Tensor) *nn.Tensor {
+	t, steps := d.t, d.Queries.Steps
+	sources := d.toSource.Forward(t, states)
+	for hop, heard := range d.heard {
+		rows := t.Ints(len(steps))
+		for i, step := range steps {
+			rows[i] = step*int32(d.Hops) + int32(hop)
+		}
+		sources = t.Add(sources, t.Affine(t.WeighRows(t.Mul(heard, t.Embed(d.skips, rows)), base), d.messageGain, 0))
+	}
+	moves := t.Untracked(func() *nn.Tensor { return t.Gather(d.stepMoves, steps) })
+	correction := t.Mul(d.toAim.Forward(t, states), t.Embed(d.allowance, steps))
+	return t.Add(d.move(t, t.Affine(sources, 1/d.entityGain, 0), moves), t.Affine(correction, 1/d.messageGain, 0))
+}
 
-var outScale = float32(Knob("OUT", 0.25))
+// likeness returns probes that favour slots whose entity is like the source and whose step is like the query's.
+func (d *descent) likeness() *nn.Tensor {
+	const sameEntity, sameStep = 6, 16 // about what each adds to a slot's score
+	t := d.t
+	entities := t.Untracked(func() *nn.Tensor {
+		return t.Affine(t.Embed(d.Entities, d.Sources), sameEntity*d.entityGain*d.entityGain/float32(d.Entities.Cols), 0)
+	})
+	steps := t.Affine(t.Embed(d.slotSteps, d.Queries.Steps), sameStep/float32(d.StepWidth), 0)
+	return t.Concat(t.Concat(entities, steps), t.Zeros(len(d.Sources), d.keyWidth()-entities.Cols-steps.Cols))
+}
+
+// guide returns the probes that search the hierarchy: the likeness, and learned probes within a bound. Without the
+// bound, training sends every query to one cluster.
+func (d *descent) guide(probes *nn.Tensor) *nn.Tensor {
+	t, limit := d.t, 6/float32(probes.Cols)
+	return t.Add(d.hints, t.Affine(t.Tanh(t.Affine(probes, 1/limit, 0)), limit, 0))
+}
 
 // readClusters hops in a layer above the base, and opens the clusters that the last hop favours.
 func (d *descent) readClusters(layer int, state, query *nn.Tensor) *nn.Tensor {
@@ -122,7 +128,7 @@ func (d *descent) readClusters(layer int, state, query *nn.Tensor) *nn.Tensor {
 	}
 	var favoured list[int32]
 	state = hops.Forward(t, state, query, func(state *nn.Tensor) *nn.Tensor {
-		probes := t.MatMul(state, d.lenses[layer].probe)
+		probes := d.guide(t.MatMul(state, d.lenses[layer].probe))
 		chosen := candidates.best(slotsOf(candidates).Match(t, probes).Data, mostClusters)
 		attention, read := hops.Attend(t, probes, slotsOf(chosen))
 		d.entropyLoss(layer, attention)
@@ -163,36 +169,11 @@ func (d *descent) gate(layer int, state *nn.Tensor) *nn.Tensor {
 	return gate
 }
 
-// contribute weighs a layer's states by the share of each query that stops there. The loss of layer use is the
-// divergence of the layers' mean shares from equal ones.
+// contribute weighs a layer's states by the share of each query that stops there.
 func (d *descent) contribute(layer int, state, shares *nn.Tensor) *nn.Tensor {
 	if d.trace != nil {
 		d.trace[layer].Share = shares.Data[0]
 	}
-	if d.LayerUse > 0 {
-		total := 1e-6
-		for _, share := range shares.Data {
-			total += float64(share)
-		}
-		excess := math.Log(total / float64(shares.Rows) * float64(len(d.layers)))
-		d.loss += float64(d.LayerUse) * total * excess
-		grad := d.t.Grad(shares).Data
-		for i := range grad {
-			grad[i] += d.LayerUse * float32(excess+1)
-		}
-	}
+	d.layerUseLoss(shares)
 	return d.t.WeighRows(state, shares)
-}
-
-// entropyLoss asks for decisive attention, the more so the higher the layer.
-func (d *descent) entropyLoss(layer int, attention *nn.Tensor) {
-	if d.Entropy == 0 {
-		return
-	}
-	weight, grad := d.Entropy*float32(layer+1)/float32(len(d.layers)), d.t.Grad(attention).Data
-	for i, share := range attention.Data {
-		surprise := -float32(math.Log(float64(share)))
-		d.loss += float64(weight * share * surprise)
-		grad[i] += weight * (surprise - 1)
-	}
 }

@@ -17,11 +17,12 @@ type Embedding struct {
 
 // NewEmbedding adds the weights of an embedding model, whose width must be even.
 func NewEmbedding(ps *nn.Params, kind string, entities, steps, width int) *Embedding {
-	e := &Embedding{Kind: kind, Entities: ps.Normal("memory.entities", entities, width, Knob("EINIT", 0.01))}
+	e := &Embedding{Kind: kind, Entities: ps.Normal("memory.entities", entities, width, 0.01)}
 	if kind == RotatE {
-		e.Steps = ps.Normal("memory.steps", steps, width/2, Knob("RINIT", 1))
+		e.Steps = ps.Normal("memory.steps", steps, width/2, 0.3)
+		e.Steps.Rate = 2 // angles have further to go than coordinates
 	} else {
-		e.Steps = ps.Normal("memory.steps", steps, width, Knob("RINIT", 0.1))
+		e.Steps = ps.Normal("memory.steps", steps, width, 0.01)
 	}
 	return e
 }
@@ -31,19 +32,23 @@ func (e *Embedding) Distance() bool { return e.Kind != ComplEx }
 
 // Aim returns the vector that each query's answers should match.
 func (e *Embedding) Aim(t *nn.Tape, q Queries) *nn.Tensor {
-	return e.move(t, t.Embed(e.Entities, q.Sources), q.Steps)
+	distinct, of := runs(t, q.Steps)
+	return e.move(t, t.Embed(e.Entities, q.Sources), t.Gather(e.moves(t, distinct), of))
 }
 
-// move takes each of the vectors along its step.
-func (e *Embedding) move(t *nn.Tape, vectors *nn.Tensor, steps []int32) *nn.Tensor {
-	switch e.Kind {
-	case TransE:
-		return t.Add(vectors, t.Embed(e.Steps, steps))
-	case RotatE:
-		distinct, of := runs(t, steps) // sines are slow, and queries come in runs of one step
-		return t.ComplexMul(vectors, t.Gather(t.Rotation(t.Embed(e.Steps, distinct)), of))
+// moves returns what each of the steps adds to a vector, or multiplies it by.
+func (e *Embedding) moves(t *nn.Tape, steps []int32) *nn.Tensor {
+	if e.Kind == RotatE {
+		return t.Rotation(t.Embed(e.Steps, steps))
 	}
-	return t.ComplexMul(vectors, t.Embed(e.Steps, steps))
+	return t.Embed(e.Steps, steps)
+}
+
+func (e *Embedding) move(t *nn.Tape, vectors, moves *nn.Tensor) *nn.Tensor {
+	if e.Kind == TransE {
+		return t.Add(vectors, moves)
+	}
+	return t.ComplexMul(vectors, moves)
 }
 
 // runs returns values without consecutive repeats, and where each value went.

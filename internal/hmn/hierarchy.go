@@ -59,11 +59,11 @@ func (n *Network) Cluster(h *Hierarchy, v View, threads int) {
 	if len(n.layers) == 1 {
 		return
 	}
-	// A key's coordinates have no order of importance, so the first few keep its distances as well as any.
+	// A key's coordinates have no order of importance, so a few of them keep its distances as well as any.
 	const sketchWidth = 32
 	t := nn.NewTape(false)
-	keys := n.layers[0].keyMap(t)
-	byFeature := t.Transpose(t.Wrap(min(sketchWidth, keys.Rows), keys.Cols, keys.Data))
+	keys, _ := n.baseMaps(t)
+	byFeature := t.LastColumns(keys, min(sketchWidth, keys.Cols))
 	sketch := func(table *nn.Param, firstFeature int) *nn.Tensor {
 		return t.MatMul(t.Use(table), t.Wrap(table.Cols, byFeature.Cols, byFeature.Data[firstFeature*byFeature.Cols:]))
 	}
@@ -79,12 +79,12 @@ func (n *Network) Pool(h *Hierarchy, v View) {
 			h.Pools = append(h.Pools, &nn.Tensor{Rows: rows, Cols: n.valueWidth(), Data: make([]float32, rows*n.valueWidth())})
 		}
 	}
-	t, pooler := nn.NewTape(false), pooler{Network: n, view: v}
+	t := nn.NewTape(false)
 	for below, pool := range h.Pools {
 		for i := range pool.Rows {
 			t.Reset()
 			if from, to := n.members(h, below+1, i, false); below == 0 {
-				pooler.pool(t, pool.Row(i), h.Slots[from:to])
+				n.pool(t, pool.Row(i), v, h.Slots[from:to])
 			} else {
 				copy(pool.Row(i), t.Mean(h.Pools[below-1], nn.Segments{from, to}).Data)
 			}
@@ -92,32 +92,16 @@ func (n *Network) Pool(h *Hierarchy, v View) {
 	}
 }
 
-type pooler struct {
-	*Network
-	view                     View
-	entities, steps, targets nn.Bags
-	rows                     []int32
-}
-
 // pool sets dst to the mean features of a sample of the slots. A cluster has no role.
-func (p *pooler) pool(t *nn.Tape, dst []float32, slots []Slot) {
-	const mostSlots, mostTargets = 64, 4
-	count := min(len(slots), mostSlots)
-	for i := range count {
-		slot, share := slots[i*len(slots)/count], 1/float32(count)
-		p.entities.Add(slot[0], share)
-		p.steps.Add(slot[1], share)
-		p.rows = p.view.targets(p.rows[:0], slot, mostTargets, 0, -1)
-		for _, row := range p.rows {
-			p.targets.Add(row, share/float32(len(p.rows)))
-		}
+func (n *Network) pool(t *nn.Tape, dst []float32, v View, slots []Slot) {
+	const mostSlots, mostTargets = 32, 4
+	sample, targets := make([]Slot, min(len(slots), mostSlots)), newList[int32]()
+	for i := range sample {
+		sample[i] = slots[i*len(slots)/len(sample)]
+		targets.items = v.targets(targets.items, sample[i], mostTargets, 0, [2]int32{-1, -1})
+		targets.close()
 	}
-	mean := func(dst []float32, table *nn.Param, bag *nn.Bags) {
-		bag.Close()
-		copy(dst, t.EmbedBags(table, bag).Data)
-		bag.Reset()
-	}
-	mean(dst, p.Entities, &p.entities)
-	mean(dst[p.Entities.Cols:], p.slotSteps, &p.steps)
-	mean(dst[len(dst)-p.Entities.Cols:], p.Entities, &p.targets)
+	whole := nn.Segments{0, len(sample)}
+	copy(dst, nn.Slots{Segments: whole, Values: n.identities(t, sample)}.Mean(t).Data)
+	copy(dst[len(dst)-n.Entities.Cols:], t.Mean(n.messages(t, sample, targets), whole).Data)
 }

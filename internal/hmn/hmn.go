@@ -1,7 +1,7 @@
 // Package hmn is the Hierarchical Memory Network: key-value slots for (entity, step) pairs, layers of clusters above
 // them, and hops of attention that descend from the top. It includes the embedding models that give it its start.
 //
-// A slot's features are the vectors of its entity and its step, its role in the query, and the mean vector of the
+// A slot's features are the vectors of its entity and its step, its role in the query, and a message from the
 // entities that it leads to. The maps to keys and values are linear, so a cluster's mean key is the key of its mean
 // features. A query therefore maps its state into the space of features, and no slot is ever transformed.
 package hmn
@@ -35,38 +35,46 @@ type Queries struct{ Sources, Steps, Answers []int32 }
 type Network struct {
 	Config
 	*Embedding
-	slotSteps *nn.Param
-	query     nn.Linear
-	queryNorm nn.LayerNorm
-	layers    []layer
-	// The last state corrects the source's vector, and then the aim, by as much as the step allows.
+	// Trust is the network's part in a prediction; the embedding model has the rest.
+	Trust float32
+
+	stepMoves *nn.Tensor
+	// entityGain and messageGain bring the embedding model's vectors to a deviation near 1.
+	entityGain, messageGain float32
+	slotSteps               *nn.Param
+	query                   nn.Linear
+	queryNorm               nn.LayerNorm
+	layers                  []layer
+	// The last state gives a vector for the source, and a correction to its aim as far as the step allows.
 	toSource, toAim nn.Linear
 	allowance       *nn.Param
+	// skips weighs, for each step, the messages that each hop in the base layer read, as a vector for the source.
+	skips *nn.Param
 }
 
 type layer struct {
-	// key is Φ_K transposed and value is Φ_V; probe and reply adapt the layer's width to the state's.
+	// key is Φ_K and value is Φ_V; probe and reply adapt the layer's width to the state's.
 	key, value, probe, reply *nn.Param
 	hops                     Hops
 	gate, down               nn.Linear // not in the base layer
 }
 
-// New adds a network's weights to those of its embedding model. It starts out with that model's scores.
+// New adds the weights of a network that reads a trained embedding model, and never changes it.
 func New(ps *nn.Params, embedding *Embedding, c Config) *Network {
 	width, steps := embedding.Entities.Cols, embedding.Steps.Rows
 	n := &Network{
-		Config: c, Embedding: embedding,
-		slotSteps: ps.Normal("memory.slot_steps", steps, c.StepWidth, Knob("SINIT", 0.3)),
-		query:     nn.NewLinear(ps, "memory.query", width+c.StepWidth, c.State),
+		Config: c, Embedding: embedding, Trust: 1,
+		slotSteps: ps.Normal("memory.slot_steps", steps, c.StepWidth, 1),
+		query:     nn.NewLinear(ps, "memory.query", c.StepWidth, c.State),
 		queryNorm: nn.NewLayerNorm(ps, "memory.query_norm", c.State),
 		toSource:  silentLinear(ps, "memory.to_source", c.State, width),
 		toAim:     silentLinear(ps, "memory.to_aim", c.State, width),
 		allowance: ps.Constant("memory.allowance", steps, width, 1),
+		skips:     ps.Constant("memory.skips", c.Hops*steps, width, 1/float32(c.Hops)),
 	}
-	n.slotSteps.Rate = float32(Knob("SRATE", 5))
-	n.allowance.Rate = float32(Knob("ARATE", 20))
-	n.toSource.Weight.Rate = float32(Knob("TOSRC", 1))
-	n.toAim.Weight.Rate = float32(Knob("TOAIM", 1))
+	// Each row of these is in few batches.
+	n.slotSteps.Rate, n.allowance.Rate, n.skips.Rate = 10, 10, 20
+	n.measure()
 	keys, values := n.keyWidth(), n.valueWidth()
 	for i, width := range c.Widths {
 		n.layers = append(n.layers, n.newLayer(ps, i, keys, values))
@@ -87,7 +95,7 @@ func (n *Network) newLayer(ps *nn.Params, i, keys, values int) layer {
 	}
 	l := layer{value: matrix(".value", values, width), probe: matrix(".probe", n.State, width), reply: matrix(".reply", width, n.State)}
 	if !n.TiedKeys {
-		l.key = matrix(".key", width, keys)
+		l.key = matrix(".key", keys, width)
 	}
 	if i == 0 {
 		hops = n.Hops
@@ -100,37 +108,31 @@ func (n *Network) newLayer(ps *nn.Params, i, keys, values int) layer {
 	return l
 }
 
-func (n *Network) valueWidth() int { return 2*n.Entities.Cols + n.StepWidth + roleWidth }
-
-// keyWidth leaves out the last of the features: where the slot leads.
-func (n *Network) keyWidth() int {
-	if n.TiedKeys {
-		return n.valueWidth()
-	}
-	return n.valueWidth() - n.Entities.Cols
-}
-
 // lens is all that lies between the state and the features of a layer's slots, multiplied out.
 type lens struct{ probe, reply *nn.Tensor }
 
 func (n *Network) lenses(t *nn.Tape) []lens {
 	lenses := make([]lens, len(n.layers))
-	var keys, values *nn.Tensor
+	keys, values := n.baseMaps(t)
 	for i, l := range n.layers {
-		key, value := l.keyMap(t), t.Use(l.value)
 		if i > 0 {
-			key, value = t.MatMul(key, keys), t.MatMul(values, value)
+			keys, values = t.MatMul(keys, l.keyMap(t)), t.MatMul(values, t.Use(l.value))
 		}
-		keys, values = key, value
-		probe := t.Affine(t.Use(l.probe), float32(Knob("PROBE", 1)/math.Sqrt(float64(n.Widths[i]))), 0)
-		lenses[i] = lens{t.MatMul(probe, keys), t.MatMul(values, t.Use(l.reply))}
+		probe := t.Affine(t.Use(l.probe), float32(0.5/math.Sqrt(float64(n.Widths[i]))), 0)
+		lenses[i] = lens{t.MatMulT(probe, keys), t.MatMul(values, t.Use(l.reply))}
 	}
 	return lenses
 }
 
+// baseMaps returns the maps from a slot's features to its key and its value.
+func (n *Network) baseMaps(t *nn.Tape) (keys, values *nn.Tensor) {
+	gains := n.gains(t)
+	return t.WeighRows(n.layers[0].keyMap(t), t.Wrap(n.keyWidth(), 1, gains.Data)), t.WeighRows(t.Use(n.layers[0].value), gains)
+}
+
 func (l layer) keyMap(t *nn.Tape) *nn.Tensor {
 	if l.key == nil {
-		return t.Transpose(t.Use(l.value))
+		return t.Use(l.value)
 	}
 	return t.Use(l.key)
 }

@@ -33,11 +33,11 @@ func (p *Predictor) Score(t *nn.Tape, dst []float32, stride int, q Queries) {
 }
 
 func (p *Predictor) aim(t *nn.Tape, q Queries, trace []Reading) *nn.Tensor {
-	if p.memory.Network == nil {
+	if p.memory.Network == nil || p.memory.Trust == 0 && trace == nil {
 		return p.embedding.Aim(t, q)
 	}
 	d := descent{Memory: p.memory, Queries: q, t: t, lenses: p.lenses, trace: trace}
-	return d.run()
+	return t.Add(t.Affine(d.run(), d.Trust, 0), t.Affine(d.Aim(t, q), 1-d.Trust, 0))
 }
 
 // Reading is what a query attended to in one layer.

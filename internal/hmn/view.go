@@ -50,7 +50,7 @@ func (v View) eachSlot(entity int32, visit func(Slot)) {
 }
 
 // targets appends up to limit rows that a slot leads to, evenly spaced from an offset. It leaves out hidden.
-func (v View) targets(dst []int32, slot Slot, limit int, offset uint32, hidden int32) []int32 {
+func (v View) targets(dst []int32, slot Slot, limit int, offset uint32, hidden [2]int32) []int32 {
 	all, first := v.Follow(slot), len(dst)
 	if len(all) <= limit {
 		for _, e := range all {
@@ -61,6 +61,6 @@ func (v View) targets(dst []int32, slot Slot, limit int, offset uint32, hidden i
 			dst = append(dst, v.Entities.RowOf[all[(start+i*len(all))/limit]])
 		}
 	}
-	kept := slices.DeleteFunc(dst[first:], func(row int32) bool { return row < 0 || row == hidden })
+	kept := slices.DeleteFunc(dst[first:], func(row int32) bool { return row < 0 || row == hidden[0] || row == hidden[1] })
 	return dst[:first+len(kept)]
 }

@@ -13,8 +13,8 @@ import (
 // Memory is a Hierarchical Memory Network, or its embedding model alone, bound to a graph.
 // It is safe for concurrent use.
 type Memory struct {
-	params    *nn.Params
-	embedding *hmn.Embedding
+	params, networkParams *nn.Params
+	embedding             *hmn.Embedding
 	// network has no Network if the embedding model is all there is.
 	network   hmn.Memory
 	predictor *hmn.Predictor

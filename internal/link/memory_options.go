@@ -4,10 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
+	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/hmn"
-	"github.com/hoptrail/hoptrail/internal/nn"
 )
 
 // MemoryOptions chooses the memory's preset and its ablations. The zero value is the default preset, whole.
@@ -44,46 +45,42 @@ func (o MemoryOptions) Check() error {
 
 // memoryRecipe is all that a preset decides.
 type memoryRecipe struct {
-	Start   string
-	Width   int
-	Network hmn.Config
+	Start         string
+	Width         int
+	StartRate, N3 float64
+	Network       hmn.Config
 	// NetworkShare is the network's part of the time; the embedding model has the rest.
-	NetworkShare     float64
-	StartOptimizer   nn.Adam
-	NetworkOptimizer nn.Adam
-	// EmbeddingRate multiplies the network's learning rate for the embedding model's weights.
-	EmbeddingRate      float32
-	N3, StartDropout   float32
-	Losses             hmn.Losses
-	Margin, RankWeight float32
+	NetworkShare, NetworkRate float64
+	// NetworkChunk is how many groups go through at once: few stay in the cache, many share the work on large weights.
+	NetworkChunk int
 }
 
-func k32(name string, v float64) float32 { return float32(hmn.Knob(name, v)) }
-func kint(name string, v int) int        { return int(hmn.Knob(name, float64(v))) }
-
-func (o MemoryOptions) recipe(entities int) memoryRecipe {
+func (o MemoryOptions) recipe(g *graph.Graph) memoryRecipe {
 	r := memoryRecipe{
-		Start: cmp.Or(o.Start, hmn.ComplEx), Width: 256, NetworkShare: 0.25,
-		Network:          hmn.Config{Widths: []int{64, 64, 64, 64}, State: 64, StepWidth: 32, Hops: 2, UpperHops: 1, Dropout: 0.1},
-		StartOptimizer:   nn.Adam{Rate: hmn.Knob("LR", 0.2), Adagrad: hmn.Knob("ADAGRAD", 1) > 0, Beta1: hmn.Knob("B1", 0.9), Beta2: hmn.Knob("B2", 0.999)},
-		NetworkOptimizer: nn.Adam{Rate: hmn.Knob("NLR", 1e-3)},
-		EmbeddingRate:    k32("ERATE", 3), N3: k32("N3", 0.05), StartDropout: k32("SDROP", 0),
-		Losses: hmn.Losses{Entropy: k32("ENT", 0.002), LayerUse: k32("USE", 0.01), Structure: k32("STRUCT", 0.01)},
-		Margin: 1, RankWeight: k32("RANK", 0.1),
+		Start: cmp.Or(o.Start, hmn.ComplEx), Width: 256, NetworkShare: 0.25, NetworkRate: 5e-3, NetworkChunk: 4,
+		Network: hmn.Config{Widths: []int{64, 64, 64, 64}, State: 64, StepWidth: 32, Hops: 2, UpperHops: 1, Dropout: 0.1},
 	}
 	if o.Paper {
-		r.Start, r.Width, r.NetworkShare = cmp.Or(o.Start, hmn.TransE), 200, 0.75
-		r.Network = hmn.Config{Widths: []int{512, 256, 128, 64}, State: 256, StepWidth: 200, Hops: 2, UpperHops: 2, Dropout: 0.3}
+		r = memoryRecipe{
+			Start: cmp.Or(o.Start, hmn.TransE), Width: 200, NetworkShare: 0.7, NetworkRate: 1e-3, NetworkChunk: 32,
+			Network: hmn.Config{Widths: []int{512, 256, 128, 64}, State: 256, StepWidth: 200, Hops: 2, UpperHops: 2, Dropout: 0.3},
+		}
 	}
-	r.Width = kint("W", r.Width)
-	r.Network.Dropout = k32("DROP", float64(r.Network.Dropout))
-	r.Network.State = kint("STATE", r.Network.State)
-	r.Network.Hops = kint("HOPS", r.Network.Hops)
-	r.Network.UpperHops = kint("UHOPS", r.Network.UpperHops)
-	r.Network.Widths[0] = kint("W0", r.Network.Widths[0])
-	// Training holds about eight copies of the entities' weights.
-	const mostWeights = 1 << 26
+	const mostWeights = 1 << 26 // training holds about eight copies of the entities' weights
+	entities := g.NumEntities()
 	r.Width = min(r.Width, max(mostWeights/entities&^15, 16))
+	// The sparser a graph, the less it says about each entity, and the more their vectors must be held back.
+	density := float64(g.NumFacts()) / float64(entities) / float64(entities)
+	r.N3 = min(0.008*math.Pow(density, -0.25), 0.1)
+	switch r.Start {
+	case hmn.ComplEx:
+		r.StartRate = 0.4
+	case hmn.TransE:
+		r.StartRate = 0.5
+	case hmn.RotatE:
+		r.StartRate, r.N3 = 0.8, r.N3/2
+	}
+
 	r.Network.Widths = r.Network.Widths[:cmp.Or(o.Layers, 3)]
 	if o.Flat {
 		r.Network.Widths = r.Network.Widths[:1]

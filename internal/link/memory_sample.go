@@ -10,76 +10,75 @@ import (
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
 
-// A group of queries with one step shares its negatives. Most are drawn from the entities that the step leads to,
-// by their facts or evenly: a few hundred of those hold most of the mass of a softmax over all entities.
-var (
-	memoryGroupSize                             = kint("G", 64)
-	memoryByFacts, memoryByRange, memoryAtLarge = kint("NF", 96), kint("NR", 96), kint("NU", 64)
-	noMask                                      = kint("NOMASK", 1) > 0
-)
+// memoryDraw says how many queries of one step share their negatives, and how many of those are drawn in each way.
+// Most come from the entities that the step leads to, by their facts or evenly: a few hundred of those hold most of
+// the mass of a softmax over all entities.
+type memoryDraw struct {
+	Queries                   int
+	ByFacts, ByRange, AtLarge int
+	// Filtered leaves a query's other answers out of its negatives.
+	Filtered bool
+}
 
-// memoryDeck holds every fact in both directions, shuffled within each step and cut into groups.
+// memoryDeck holds each relation's facts in a random order.
 type memoryDeck struct {
-	graph  *graph.Graph
-	steps  []memoryStep
-	groups []memoryGroup
+	*syllabus
+	ranges [][]graph.Entity // by step: the entities that it leads to
 }
 
-type memoryStep struct {
-	// sources and answers are the ends of each fact; they trade places for the inverse step.
-	sources, answers []graph.Entity
-	distinct         []graph.Entity // among the answers
-}
-
+// memoryGroup is some facts of one relation, asked in one direction.
 type memoryGroup struct {
-	step     graph.Step
-	from, to int
+	step  graph.Step
+	facts []graph.Fact
 }
 
-func newMemoryDeck(g *graph.Graph, seed uint64) *memoryDeck {
-	d, rng := &memoryDeck{graph: g, steps: make([]memoryStep, 2*g.NumRelations())}, rand.New(rand.NewPCG(seed, 1))
-	for step := 0; step < len(d.steps); step += 2 {
-		n := g.StepCount(graph.Step(step))
-		d.steps[step] = memoryStep{sources: make([]graph.Entity, 0, n), answers: make([]graph.Entity, 0, n)}
-	}
-	for f := range g.Facts() {
-		s := &d.steps[2*f.Relation]
-		s.sources, s.answers = append(s.sources, f.Head), append(s.answers, f.Tail)
+func newMemoryDeck(g *graph.Graph, valid []graph.Fact, seed uint64) *memoryDeck {
+	d, rng := &memoryDeck{newSyllabus(g, valid), make([][]graph.Entity, 2*g.NumRelations())}, rand.New(rand.NewPCG(seed, 1))
+	for _, facts := range d.facts {
+		rng.Shuffle(len(facts), func(i, j int) { facts[i], facts[j] = facts[j], facts[i] })
 	}
 	for e := range graph.Entity(g.NumEntities()) {
 		steps, _ := g.Slots(e)
 		for _, step := range steps {
-			d.steps[step^1].distinct = append(d.steps[step^1].distinct, e)
-		}
-	}
-	for step := range d.steps {
-		s := &d.steps[step]
-		if step&1 == 1 {
-			s.sources, s.answers = d.steps[step^1].answers, d.steps[step^1].sources
-		} else {
-			rng.Shuffle(len(s.sources), func(i, j int) {
-				s.sources[i], s.sources[j], s.answers[i], s.answers[j] = s.sources[j], s.sources[i], s.answers[j], s.answers[i]
-			})
-		}
-		n := len(s.sources)
-		for i, groups := 0, (n+memoryGroupSize-1)/memoryGroupSize; i < groups; i++ {
-			d.groups = append(d.groups, memoryGroup{graph.Step(step), i * n / groups, (i + 1) * n / groups})
+			d.ranges[step^1] = append(d.ranges[step^1], e)
 		}
 	}
 	return d
 }
 
+// cut returns groups of at most size queries, and how many queries they hold. With asked set, the relations that
+// validation favours come more than once.
+func (d *memoryDeck) cut(size int, asked bool) (groups []memoryGroup, queries int) {
+	before := 0.0
+	for r, facts := range d.facts {
+		n, copies := len(facts), 1
+		if asked && n > 0 {
+			copies = max(int((d.cumulative[r]-before)*float64(d.graph.NumFacts())/float64(n)), 1)
+		}
+		before, queries = d.cumulative[r], queries+2*n*copies
+		for i, parts := 0, (n+size-1)/size; i < parts*copies; i++ {
+			part := facts[i%parts*n/parts : (i%parts+1)*n/parts]
+			groups = append(groups, memoryGroup{graph.Step(2 * r), part}, memoryGroup{graph.Step(2*r + 1), part})
+		}
+	}
+	return groups, queries
+}
+
 // memoryDealer is one worker's hand of queries and negatives.
 type memoryDealer struct {
 	*memoryDeck
+	memoryDraw
+	groups   []memoryGroup
 	queries  hmn.Queries
 	contrast nn.Contrast
-	group    memoryGroup
-	column   []int32 // for each entity, 1 + its place among the negatives, or 0
+	// step and sources belong to the group whose loss is being taken.
+	step    graph.Step
+	sources []graph.Entity
+	column  []int32 // for each entity, 1 + its place among the negatives, or 0
 }
 
-func (d *memoryDeck) dealer(contrast nn.Contrast) *memoryDealer {
-	dealer := &memoryDealer{memoryDeck: d, contrast: contrast, column: make([]int32, d.graph.NumEntities())}
+func (d *memoryDeck) dealer(draw memoryDraw, groups []memoryGroup, contrast nn.Contrast) *memoryDealer {
+	dealer := &memoryDealer{memoryDeck: d, memoryDraw: draw, groups: groups, contrast: contrast, column: make([]int32, d.graph.NumEntities())}
 	dealer.contrast.Exclude = dealer.exclude
 	return dealer
 }
@@ -88,40 +87,37 @@ func (d *memoryDeck) dealer(contrast nn.Contrast) *memoryDealer {
 func (d *memoryDealer) deal(groups []int) hmn.Queries {
 	q := hmn.Queries{Sources: d.queries.Sources[:0], Steps: d.queries.Steps[:0], Answers: d.queries.Answers[:0]}
 	for _, i := range groups {
-		group := d.groups[i]
-		s := d.steps[group.step]
-		q.Sources, q.Answers = append(q.Sources, s.sources[group.from:group.to]...), append(q.Answers, s.answers[group.from:group.to]...)
-		for range group.to - group.from {
-			q.Steps = append(q.Steps, group.step)
+		for _, f := range d.groups[i].facts {
+			c := casesOf(f)[d.groups[i].step&1]
+			q.Sources, q.Steps, q.Answers = append(q.Sources, c.Source), append(q.Steps, c.Step), append(q.Answers, c.answer)
 		}
 	}
 	d.queries = q
 	return q
 }
 
-// loss returns the loss of the groups' answers, given what their queries aim at.
+// loss returns the loss of the groups that were dealt, given what their queries aim at.
 func (d *memoryDealer) loss(t *nn.Tape, groups []int, aims *nn.Tensor, entities *nn.Param) (loss float64) {
 	first, c := 0, &d.contrast
 	for _, i := range groups {
-		d.group = d.groups[i]
-		s := d.steps[d.group.step]
+		last := first + len(d.groups[i].facts)
+		d.step, d.sources, c.Answers, c.Rivals = d.groups[i].step, d.queries.Sources[first:last], d.queries.Answers[first:last], c.Rivals[:0]
 		d.drawNegatives(t.Rand)
 		// An entity is close to itself in any embedding, so it is a negative that must always be there.
-		c.Answers, c.Rivals = s.answers[d.group.from:d.group.to], c.Rivals[:0]
-		for _, source := range s.sources[d.group.from:d.group.to] {
-			if d.graph.Has(graph.FactOf(source, d.group.step, source)) {
+		for _, source := range d.sources {
+			if d.graph.Has(graph.FactOf(source, d.step, source)) {
 				source = -1
 			}
 			c.Rivals = append(c.Rivals, source)
 		}
 		loss += c.Loss(t, aims, first, entities)
-		first += len(c.Answers)
+		first = last
 	}
 	return loss
 }
 
 func (d *memoryDealer) drawNegatives(rng *rand.Rand) {
-	c, s, entities := &d.contrast, d.steps[d.group.step], len(d.column)
+	c, facts, reached, entities := &d.contrast, d.facts[d.step>>1], d.ranges[d.step], len(d.column)
 	for _, e := range c.Negatives {
 		d.column[e] = 0
 	}
@@ -132,46 +128,44 @@ func (d *memoryDealer) drawNegatives(rng *rand.Rand) {
 			d.column[e] = int32(len(c.Negatives))
 		}
 	}
-	if entities <= memoryByFacts+memoryByRange+memoryAtLarge {
+	if entities <= d.ByFacts+d.ByRange+d.AtLarge {
 		for e := range entities {
 			add(graph.Entity(e))
 		}
 		return
 	}
-	for range memoryByFacts {
-		add(s.answers[rng.IntN(len(s.answers))])
+	for range d.ByFacts {
+		add(casesOf(facts[rng.IntN(len(facts))])[d.step&1].answer)
 	}
-	for range memoryByRange {
-		add(s.distinct[rng.IntN(len(s.distinct))])
+	for range d.ByRange {
+		add(reached[rng.IntN(len(reached))])
 	}
-	for range memoryAtLarge {
+	for range d.AtLarge {
 		add(graph.Entity(rng.IntN(entities)))
 	}
 	for _, e := range c.Negatives {
-		draws := float64(memoryAtLarge) / float64(entities)
-		if facts := len(d.graph.Follow(e, d.group.step^1)); facts > 0 {
-			draws += float64(memoryByFacts*facts)/float64(len(s.answers)) + float64(memoryByRange)/float64(len(s.distinct))
+		draws := float64(d.AtLarge) / float64(entities)
+		if n := len(d.graph.Follow(e, d.step^1)); n > 0 {
+			draws += float64(d.ByFacts*n)/float64(len(facts)) + float64(d.ByRange)/float64(len(reached))
 		}
-		c.Chances = append(c.Chances, float32(math.Log(-math.Expm1(-draws))*chanceW))
+		c.Chances = append(c.Chances, float32(math.Log(-math.Expm1(-draws))))
 	}
 }
 
-var chanceW = hmn.Knob("CHANCE", 1)
-
-// exclude takes a query's source and all its true answers out of the shared negatives.
+// exclude takes a query's source and its answer, or all its true answers, out of the shared negatives.
 func (d *memoryDealer) exclude(query int, scores []float32) {
-	source := d.steps[d.group.step].sources[d.group.from+query]
+	source := d.sources[query]
 	drop := func(e graph.Entity) {
 		if column := d.column[e]; column > 0 {
 			scores[column-1] = nn.Excluded
 		}
 	}
 	drop(source)
-	if noMask {
+	if !d.Filtered {
 		drop(d.contrast.Answers[query])
 		return
 	}
-	answers := d.graph.Follow(source, d.group.step)
+	answers := d.graph.Follow(source, d.step)
 	if len(answers) <= 16*len(scores) {
 		for _, e := range answers {
 			drop(e)

@@ -20,6 +20,7 @@ type memoryMeta struct {
 	Relations int         `json:"relations"`
 	Width     int         `json:"width"`
 	Network   *hmn.Config `json:"network,omitempty"`
+	Trust     float32     `json:"trust,omitempty"`
 	// Witnesses are some of the facts that the memory learned, by its own numbers.
 	Witnesses [][3]int32 `json:"witnesses"`
 }
@@ -67,7 +68,8 @@ func (m *Memory) Store() (json.RawMessage, []store.Tensor) {
 	add(memoryRelationIDs, relations, len(relations))
 	if m.network.Network != nil {
 		h := m.network.Hierarchy
-		info.Network = &m.network.Config
+		info.Network, info.Trust = &m.network.Config, m.network.Trust
+		tensors = append(tensors, m.networkParams.Tensors()...)
 		slots := make([]int32, 0, 2*len(h.Slots))
 		for _, slot := range h.Slots {
 			slots = append(slots, slot[:]...)
@@ -97,7 +99,7 @@ func LoadMemory(g *graph.Graph, encoded json.RawMessage, tensors []store.Tensor)
 	}
 	m := &Memory{params: nn.StoredParams(tensors)}
 	m.embedding = hmn.NewEmbedding(m.params, info.Start, info.Entities, 2*info.Relations, info.Width)
-	if info.Network != nil {
+	if info.Network != nil && m.params.Err() == nil {
 		slots := flat.View[int32](flat.Bytes(tensor(memorySlots).Data))
 		h := &hmn.Hierarchy{Slots: make([]hmn.Slot, len(slots)/2)}
 		for i := range h.Slots {
@@ -109,6 +111,7 @@ func LoadMemory(g *graph.Graph, encoded json.RawMessage, tensors []store.Tensor)
 			}
 		}
 		m.network = hmn.Memory{Network: hmn.New(m.params, m.embedding, *info.Network), Hierarchy: h}
+		m.network.Trust = info.Trust
 	}
 	if m.params.Err() != nil || info.Network != nil && !m.network.Fits(m.network.Hierarchy) {
 		return nil, errMemoryParts

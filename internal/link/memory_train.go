@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"slices"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,51 +24,51 @@ type memoryTrainer struct {
 	*Memory
 	recipe   memoryRecipe
 	deck     *memoryDeck
-	valid    []graph.Fact
+	exam     exam
 	identity string
 	reports  []train.Report
 }
 
-// TrainMemory trains an embedding model on g, and then a network that starts from it. The validation facts must not
-// be in g. If there is too little time for the network, or ctx ends first, the embedding model stands alone.
+// TrainMemory trains an embedding model on g, and then a network that reads it. The validation facts must be in a
+// random order, and not in g. If there is too little time for the network, or ctx ends first, the embedding model
+// stands alone.
 func TrainMemory(ctx context.Context, g *graph.Graph, valid []graph.Fact, o MemoryOptions, s train.Settings) (*Memory, []train.Report, error) {
 	if err := o.Check(); err != nil {
 		return nil, nil, err
 	}
-	t := newMemoryTrainer(g, valid, o, s.Seed)
-	start, network := s, s
+	t := newMemoryTrainer(g, valid, o, s)
+	start, network, share := s, s, t.networkShare(s)
 	if s.Checkpoint != "" {
 		start.Checkpoint, network.Checkpoint = s.Checkpoint+".start", s.Checkpoint+".memory"
 	}
-	networkShare := t.networkShare(s)
-	if !s.Deadline.IsZero() && s.Steps == 0 {
-		start.Deadline = s.Deadline.Add(-time.Duration(networkShare * float64(time.Until(s.Deadline))))
+	if s.Steps == 0 {
+		start.Deadline = s.Deadline.Add(-time.Duration(share * float64(time.Until(s.Deadline))))
 	}
-	// The network's checkpoint has the embedding model's weights too.
-	if _, err := os.Stat(network.Checkpoint); err != nil || !s.Resume || networkShare == 0 {
-		if err := t.trainStart(ctx, start); err != nil {
-			return nil, nil, err
-		}
+	if !s.Resume { // a later resumption must not pair these embeddings with an older network
 		if err := os.Remove(network.Checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, nil, err
 		}
 	}
-	if networkShare > 0 && ctx.Err() == nil {
-		if err := t.trainNetwork(ctx, network); err != nil {
-			return nil, nil, err
-		}
+	err := t.trainStart(ctx, start)
+	if err == nil && len(t.reports) == 0 {
+		err = ErrMemoryNoTime
 	}
-	if len(t.reports) == 0 || t.reports[0].Steps == 0 {
-		return nil, nil, ErrMemoryNoTime
+	if err == nil && share > 0 && ctx.Err() == nil && time.Now().Before(s.Deadline) {
+		err = t.trainNetwork(ctx, network)
+	}
+	if err != nil {
+		return nil, nil, err
 	}
 	t.freeze()
 	return t.Memory, t.reports, nil
 }
 
-func newMemoryTrainer(g *graph.Graph, valid []graph.Fact, o MemoryOptions, seed uint64) *memoryTrainer {
-	t := &memoryTrainer{Memory: &Memory{params: nn.NewParams(seed)}, recipe: o.recipe(g.NumEntities()), deck: newMemoryDeck(g, seed), valid: valid}
+func newMemoryTrainer(g *graph.Graph, valid []graph.Fact, o MemoryOptions, s train.Settings) *memoryTrainer {
+	t := &memoryTrainer{
+		Memory: &Memory{params: nn.NewParams(s.Seed), network: hmn.Memory{View: hmn.NewView(g)}},
+		recipe: o.recipe(g), deck: newMemoryDeck(g, valid, s.Seed), exam: memoryExam(g, valid, s),
+	}
 	t.embedding = hmn.NewEmbedding(t.params, t.recipe.Start, g.NumEntities(), 2*g.NumRelations(), t.recipe.Width)
-	t.network.View = hmn.NewView(g)
 	entities, relations := memoryIDs(g)
 	t.identity = fmt.Sprintf("%v %x %x", o, xxhash.Sum64(flat.Bytes(entities)), xxhash.Sum64(flat.Bytes(relations)))
 	return t
@@ -79,120 +78,106 @@ func newMemoryTrainer(g *graph.Graph, valid []graph.Fact, o MemoryOptions, seed 
 func (t *memoryTrainer) networkShare(s train.Settings) float64 {
 	const clusteringOneSlot = time.Microsecond
 	slots := 0
-	for _, step := range t.deck.steps {
-		slots += len(step.distinct)
+	for _, entities := range t.deck.ranges {
+		slots += len(entities)
 	}
 	allowed := time.Duration(t.recipe.NetworkShare * float64(time.Until(s.Deadline)))
-	if s.Steps == 0 && !s.Deadline.IsZero() && allowed < 3*time.Duration(slots)*clusteringOneSlot {
+	if s.Steps == 0 && allowed < 3*time.Duration(slots)*clusteringOneSlot {
 		return 0
 	}
 	return t.recipe.NetworkShare
 }
 
-// job returns what both stages share. aim returns the vectors that the answers should match, and any loss so far.
-func (t *memoryTrainer) job(name string, s train.Settings, contrast nn.Contrast, aim func(*nn.Tape, hmn.Queries) (*nn.Tensor, float64)) train.Job {
-	contrast.Distance = t.embedding.Distance()
-	dealers := make([]*memoryDealer, s.Workers())
-	for i := range dealers {
-		dealers[i] = t.deck.dealer(contrast)
-	}
-	job := train.Job{
-		Name: name, Identity: t.identity, Params: t.params, Examples: len(t.deck.groups), Patience: 4,
-		Loss: func(tape *nn.Tape, worker int, groups []int) float64 {
-			q := dealers[worker].deal(groups)
-			aims, loss := aim(tape, q)
-			loss += dealers[worker].loss(tape, groups, aims, t.embedding.Entities) + t.embedding.Penalty(tape, q, t.recipe.N3)
-			return loss / float64(memoryGroupSize)
-		},
-	}
-	if len(t.valid) > 0 && !zzNoValid {
-		job.Validate = t.validator(s)
-	}
-	return job
+// memoryStage is what differs between the two stages. Its Job's examples are groups of queries.
+type memoryStage struct {
+	train.Job
+	draw     memoryDraw
+	asked    bool // favours the relations that validation asks about
+	contrast nn.Contrast
+	// aim returns the vectors that the answers should match, and any loss of its own.
+	aim func(*nn.Tape, hmn.Queries) (*nn.Tensor, float64)
 }
 
-// run trains a job in batches of at most so many groups, and for at most so many epochs.
-func (t *memoryTrainer) run(ctx context.Context, job train.Job, s train.Settings, batch int, epochs float64) (train.Report, error) {
+// run trains a stage, and keeps its report if it took a step. A small graph gets smaller batches.
+func (t *memoryTrainer) run(ctx context.Context, stage memoryStage, s train.Settings) error {
 	const leastStepsAnEpoch, leastBatch, leastStepsACheck = 32, 4, 100
-	job.Batch, job.Epochs = min(batch, max(job.Examples/leastStepsAnEpoch, leastBatch)), epochs
-	job.CheckEvery = max(4*job.Examples/job.Batch, leastStepsACheck)
+	groups, queries := t.deck.cut(stage.draw.Queries, stage.asked)
+	job, dealers := stage.Job, make([]*memoryDealer, s.Workers())
+	stage.contrast.Distance = t.embedding.Distance()
+	for i := range dealers {
+		dealers[i] = t.deck.dealer(stage.draw, groups, stage.contrast)
+	}
+	job.Loss = func(tape *nn.Tape, worker int, chosen []int) float64 {
+		aims, loss := stage.aim(tape, dealers[worker].deal(chosen))
+		return (loss + dealers[worker].loss(tape, chosen, aims, t.embedding.Entities)) * float64(len(groups)) / float64(queries)
+	}
+	job.Identity, job.Examples, job.Patience = t.identity, len(groups), 4
+	job.Batch = min(job.Batch, max(job.Examples/leastStepsAnEpoch, leastBatch))
+	job.CheckEvery = max(int(job.Epochs/10*float64(job.Examples))/job.Batch, leastStepsACheck)
+	if len(t.exam.queries) > 0 {
+		job.Validate = t.validate
+	}
 	report, err := train.Run(ctx, job, s)
-	report.Examples = report.Examples * 2 * t.deck.graph.NumFacts() / len(t.deck.groups)
-	t.reports = append(t.reports, report)
-	return report, err
+	if report.Examples = report.Examples * queries / len(groups); report.Steps > 0 {
+		t.reports = append(t.reports, report)
+	}
+	return err
 }
 
 func (t *memoryTrainer) trainStart(ctx context.Context, s train.Settings) error {
-	job := t.job(t.recipe.Start, s, nn.Contrast{}, func(tape *nn.Tape, q hmn.Queries) (*nn.Tensor, float64) {
-		return tape.Dropout(t.embedding.Aim(tape, q), t.recipe.StartDropout), 0
-	})
-	job.Optimizer, job.Chunk = t.recipe.StartOptimizer, 1
-	t.embedding.Steps.Rate = k32("RRATE", 1)
-	_, err := t.run(ctx, job, s, kint("B", 32), 100)
-	return err
+	r := t.recipe
+	return t.run(ctx, memoryStage{
+		Job:  train.Job{Name: r.Start, Params: t.params, Optimizer: nn.Adam{Rate: r.StartRate, Adagrad: true}, Batch: 64, Chunk: 1, Epochs: 100},
+		draw: memoryDraw{Queries: 64, ByFacts: 96, ByRange: 96, AtLarge: 64},
+		aim: func(tape *nn.Tape, q hmn.Queries) (*nn.Tensor, float64) {
+			return t.embedding.Aim(tape, q), t.embedding.Penalty(tape, q, float32(r.N3))
+		},
+	}, s)
 }
 
+// trainNetwork leaves time to pool the best weights, and to fit the network's part in a prediction.
 func (t *memoryTrainer) trainNetwork(ctx context.Context, s train.Settings) error {
-	r, m, alone := t.recipe, &t.network, len(t.params.All)
-	m.Network, m.Hierarchy = hmn.New(t.params, t.embedding, r.Network), &hmn.Hierarchy{}
-	t.embedding.Entities.Rate, t.embedding.Steps.Rate = r.EmbeddingRate, r.EmbeddingRate
-	lesson := hmn.Lesson{Losses: r.Losses, HidePair: memoryHidesPairs(t.deck, t.valid)}
-	job := t.job("memory", s, nn.Contrast{Margin: r.Margin, RankWeight: r.RankWeight}, func(tape *nn.Tape, q hmn.Queries) (*nn.Tensor, float64) {
-		return m.Train(tape, q, lesson)
-	})
-	job.Optimizer, job.Chunk = r.NetworkOptimizer, kint("CHUNK", 8)
+	m, began := &t.network, time.Now()
+	alone := t.validate(ctx)
+	validating := time.Since(began)
+	t.networkParams = nn.NewParams(s.Seed + 1)
+	m.Network, m.Hierarchy = hmn.New(t.networkParams, t.embedding, t.recipe.Network), &hmn.Hierarchy{}
+	m.Cluster(m.Hierarchy, m.View, s.Workers())
+	began = time.Now()
+	m.Pool(m.Hierarchy, m.View)
 
-	batch := kint("NB", 16)
-	poolEvery := max(job.Examples/batch/4, 50)
-	clusterEvery := 12 * poolEvery
-	refresh := func(cluster bool) {
-		if cluster {
-			m.Cluster(m.Hierarchy, m.View, s.Workers())
-		}
-		m.Pool(m.Hierarchy, m.View)
-	}
-	began, stale := time.Now(), s.Resume // a checkpoint is about to replace the weights
-	refresh(true)
-	job.BeforeStep = func(step int, done float64) {
-		if stale || step > 0 && step%poolEvery == 0 && done < 0.9 {
-			refresh(stale || step%clusterEvery == 0)
-			stale = false
-		}
-	}
-	if !s.Deadline.IsZero() {
-		s.Deadline = s.Deadline.Add(-time.Since(began)) // leaves time to pool the best weights
-	}
-	report, err := t.run(ctx, job, s, batch, 100)
-	if report.Steps == 0 {
-		m.Network, t.params.All, t.reports = nil, t.params.All[:alone], t.reports[:len(t.reports)-1]
+	fitting, cancel := context.WithDeadline(ctx, s.Deadline)
+	defer cancel()
+	s.Deadline = s.Deadline.Add(-time.Since(began) - min(2*time.Duration(len(memoryTrusts))*validating, time.Until(s.Deadline)/5))
+	if err := t.run(ctx, t.networkStage(s), s); err != nil || len(t.reports) == 1 {
+		m.Network = nil
 		return err
 	}
-	refresh(false)
-	return err
+	m.Pool(m.Hierarchy, m.View)
+	t.fitTrust(fitting, alone)
+	return nil
 }
 
-// memoryHidesPairs reports whether held-out facts join entities that other facts join far less often than the
-// graph's own do. Training must then hide all that joins a pair, or it would lean on what will not be there.
-func memoryHidesPairs(deck *memoryDeck, valid []graph.Fact) bool {
-	const sample = 500
-	g := deck.graph
-	links := func(a, b graph.Entity) (n int) {
-		steps, bounds := g.Slots(a)
-		for i := range steps {
-			if _, found := slices.BinarySearch(g.Targets()[bounds[i]:bounds[i+1]], b); found {
-				n++
-			}
+func (t *memoryTrainer) networkStage(s train.Settings) memoryStage {
+	r, m := t.recipe, &t.network
+	lesson := hmn.Lesson{Losses: hmn.Losses{Entropy: 0.002, LayerUse: 0.05, Structure: 0.01}, HidePair: t.deck.apart}
+	stage := memoryStage{
+		Job:   train.Job{Name: "memory", Params: t.networkParams, Optimizer: nn.Adam{Rate: r.NetworkRate}, Batch: 32, Chunk: r.NetworkChunk, Epochs: 30},
+		draw:  memoryDraw{Queries: 16, ByFacts: 48, ByRange: 48, AtLarge: 16, Filtered: true},
+		asked: true, contrast: nn.Contrast{Fixed: true, Margin: 1, RankWeight: 0.1},
+		aim: func(tape *nn.Tape, q hmn.Queries) (*nn.Tensor, float64) { return m.Train(tape, q, lesson) },
+	}
+	// The clusters are pooled again four times an epoch, and made again every third epoch.
+	poolEvery, stale := max(2*t.deck.graph.NumFacts()/stage.Batch/stage.draw.Queries/4, 50), s.Resume
+	stage.BeforeStep = func(step int, done float64) {
+		due := step > 0 && step%poolEvery == 0 && done < 0.9
+		if stale || due && step%(12*poolEvery) == 0 {
+			m.Cluster(m.Hierarchy, m.View, s.Workers())
 		}
-		return n
+		if stale || due {
+			m.Pool(m.Hierarchy, m.View)
+		}
+		stale = false
 	}
-	var inGraph, heldOut int
-	for i := range min(sample, len(valid)) {
-		n := min(sample, len(valid))
-		f, group := valid[i*len(valid)/n], deck.groups[i*len(deck.groups)/n]
-		heldOut += min(links(f.Head, f.Tail), 1)
-		inGraph += min(links(deck.steps[group.step].sources[group.from], deck.steps[group.step].answers[group.from])-1, 1)
-	}
-	return 4*heldOut < inGraph
+	return stage
 }
-
-var zzNoValid bool

@@ -12,6 +12,8 @@ import (
 type Contrast struct {
 	// Distance scores a row c by -|query - c|²/2, less a constant, in place of query·c.
 	Distance bool
+	// Fixed gives the table no gradient.
+	Fixed bool
 	// The ranking loss is RankWeight times the mean of max(0, Margin + a negative's score - the answer's).
 	Margin, RankWeight float32
 	// Negatives are rows of the table. Chances holds the log of the probability that each had of being drawn.
@@ -32,10 +34,8 @@ const Excluded = -1e30
 func (c *Contrast) Loss(t *Tape, queries *Tensor, first int, table *Param) (loss float64) {
 	c.floats.create = kernel.Aligned
 	c.floats.reset()
-	t.UseRows(table, c.Answers)
-	t.UseRows(table, c.Rivals)
-	rows := t.UseRows(table, c.Negatives)
-	n, m, dRows := len(c.Answers), len(c.Negatives), t.Grad(rows)
+	rows, dRows := c.use(t, table)
+	n, m := len(c.Answers), len(c.Negatives)
 	q, dq := queries.Matrix().Block(first, 0, n, rows.Cols), t.Grad(queries).Matrix().Block(first, 0, n, rows.Cols)
 
 	negatives, offsets := c.matrix(m, rows.Cols), c.matrix(1, m).Data
@@ -61,24 +61,43 @@ func (c *Contrast) Loss(t *Tape, queries *Tensor, first int, table *Param) (loss
 		for k, e := range own {
 			if e >= 0 {
 				kernel.Axpy(dq.Row(i), row[m+k], rows.Row(int(e)))
+			}
+			if e >= 0 && !c.Fixed {
 				kernel.Axpy(dRows.Row(int(e)), row[m+k], q.Row(i))
 				c.offsetGrad(dRows.Row(int(e)), rows.Row(int(e)), row[m+k])
 			}
 		}
 	}
 
-	dScores, dNegatives := scores.Block(0, 0, n, m), c.matrix(m, rows.Cols)
+	dScores := scores.Block(0, 0, n, m)
 	kernel.MatMulAdd(dq, dScores, negatives)
-	kernel.MatMul(dNegatives, dScores.T(), q)
-	clear(offsets)
-	for i := range n {
-		kernel.Add(offsets, offsets, scores.Row(i))
-	}
-	for j, row := range c.Negatives {
-		c.offsetGrad(dNegatives.Row(j), negatives.Row(j), offsets[j])
-		kernel.Add(dRows.Row(int(row)), dRows.Row(int(row)), dNegatives.Row(j))
+	if !c.Fixed {
+		c.negativesGrad(dRows, negatives, dScores, q)
 	}
 	return loss
+}
+
+func (c *Contrast) use(t *Tape, table *Param) (rows, dRows *Tensor) {
+	if c.Fixed {
+		return t.Wrap(table.Rows, table.Cols, table.Data), nil
+	}
+	t.UseRows(table, c.Answers)
+	t.UseRows(table, c.Rivals)
+	rows = t.UseRows(table, c.Negatives)
+	return rows, t.Grad(rows)
+}
+
+func (c *Contrast) negativesGrad(dRows *Tensor, negatives, dScores, q kernel.Matrix) {
+	dNegatives, dOffsets := c.matrix(negatives.Rows, negatives.Cols), c.matrix(1, negatives.Rows).Data
+	kernel.MatMul(dNegatives, dScores.T(), q)
+	clear(dOffsets)
+	for i := range dScores.Rows {
+		kernel.Add(dOffsets, dOffsets, dScores.Row(i))
+	}
+	for j, row := range c.Negatives {
+		c.offsetGrad(dNegatives.Row(j), negatives.Row(j), dOffsets[j])
+		kernel.Add(dRows.Row(int(row)), dRows.Row(int(row)), dNegatives.Row(j))
+	}
 }
 
 func (c *Contrast) matrix(rows, cols int) kernel.Matrix {

@@ -9,6 +9,8 @@ type Field struct {
 	Width int
 	// Fixed tables get no gradient.
 	Fixed bool
+	// Blank, if set, says for each sequence how many of its first slots have zeros in this field.
+	Blank []int32
 }
 
 func (f Field) pick(table *Tensor, from, to int) kernel.Picked {
@@ -34,7 +36,11 @@ func (s Slots) along(fields []Field, x *Tensor, visit func(f Field, columns []fl
 	for i := range s.Len() {
 		columns := x.Row(i)
 		for _, f := range fields {
-			visit(f, columns[:f.Width], s.Segments[i], s.Segments[i+1])
+			from := s.Segments[i]
+			if f.Blank != nil {
+				from += int(f.Blank[i])
+			}
+			visit(f, columns[:f.Width], from, s.Segments[i+1])
 			columns = columns[f.Width:]
 		}
 	}
@@ -114,12 +120,7 @@ func (op *slotRead) Backward(t *Tape, _, dy *Tensor) {
 	op.spread(t, op.Values, dy, op.weights.Data)
 }
 
-type slotMean struct {
-	Slots
-	weights []float32
-}
-
-// Mean returns the mean value of each sequence.
+// Mean returns the mean value of each sequence. It is not recorded.
 func (s Slots) Mean(t *Tape) *Tensor {
 	y, weights := t.Zeros(s.Len(), s.valueWidth()), t.Floats(s.Segments[s.Len()])
 	for i := range s.Len() {
@@ -128,10 +129,34 @@ func (s Slots) Mean(t *Tape) *Tensor {
 		}
 	}
 	s.sums(y, s.Values, weights)
-	return Record(t, y, slotMean{s, weights})
+	return y
 }
 
-func (op *slotMean) Backward(t *Tape, _, dy *Tensor) { op.spread(t, op.Values, dy, op.weights) }
+// Untracked returns what compute does, as a constant: nothing in it is recorded, or dropped out.
+func (t *Tape) Untracked(compute func() *Tensor) *Tensor {
+	defer func(training bool) { t.training = training }(t.training)
+	t.training = false
+	return compute()
+}
+
+type lastColumns struct{ x *Tensor }
+
+// LastColumns returns the last n columns of x.
+func (t *Tape) LastColumns(x *Tensor, n int) *Tensor {
+	y := t.New(x.Rows, n)
+	for i := range y.Rows {
+		copy(y.Row(i), x.Row(i)[x.Cols-n:])
+	}
+	return Record(t, y, lastColumns{x})
+}
+
+func (op *lastColumns) Backward(t *Tape, _, dy *Tensor) {
+	dx := t.Grad(op.x)
+	for i := range dy.Rows {
+		row := dx.Row(i)[dx.Cols-dy.Cols:]
+		kernel.Add(row, row, dy.Row(i))
+	}
+}
 
 type rowWeighting struct{ x, weights *Tensor }
 
