@@ -44,6 +44,7 @@ func newTrainLink(a *app) *cobra.Command {
 	}
 	var o hoptrail.LinkOptions
 	trainFlags(cmd, &o.TrainOptions)
+	memoryFlags(cmd, &o.Memory)
 	valid := cmd.Flags().StringArray("valid", nil, "a `file` of true facts to validate on (default: some of the graph's are held out)")
 	files := newFactFiles(a, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -33,7 +33,7 @@ func (p *Predictor) Score(t *nn.Tape, dst []float32, stride int, q Queries) {
 }
 
 func (p *Predictor) aim(t *nn.Tape, q Queries, trace []Reading) *nn.Tensor {
-	if p.memory.Network == nil || p.memory.Trust == 0 && trace == nil {
+	if p.memory.Network == nil {
 		return p.embedding.Aim(t, q)
 	}
 	d := descent{Memory: p.memory, Queries: q, t: t, lenses: p.lenses, trace: trace}

@@ -27,6 +27,8 @@ type memoryTrainer struct {
 	exam     exam
 	identity string
 	reports  []train.Report
+	// validating is how long the latest validation took.
+	validating time.Duration
 }
 
 // TrainMemory trains an embedding model on g, and then a network that reads it. The validation facts must be in a
@@ -137,24 +139,22 @@ func (t *memoryTrainer) trainStart(ctx context.Context, s train.Settings) error 
 
 // trainNetwork leaves time to pool the best weights, and to fit the network's part in a prediction.
 func (t *memoryTrainer) trainNetwork(ctx context.Context, s train.Settings) error {
-	m, began := &t.network, time.Now()
-	alone := t.validate(ctx)
-	validating := time.Since(began)
+	m := &t.network
 	t.networkParams = nn.NewParams(s.Seed + 1)
 	m.Network, m.Hierarchy = hmn.New(t.networkParams, t.embedding, t.recipe.Network), &hmn.Hierarchy{}
 	m.Cluster(m.Hierarchy, m.View, s.Workers())
-	began = time.Now()
+	began := time.Now()
 	m.Pool(m.Hierarchy, m.View)
 
 	fitting, cancel := context.WithDeadline(ctx, s.Deadline)
 	defer cancel()
-	s.Deadline = s.Deadline.Add(-time.Since(began) - min(2*time.Duration(len(memoryTrusts))*validating, time.Until(s.Deadline)/5))
+	s.Deadline = s.Deadline.Add(-time.Since(began) - min(2*time.Duration(len(memoryTrusts))*t.validating, time.Until(s.Deadline)/5))
 	if err := t.run(ctx, t.networkStage(s), s); err != nil || len(t.reports) == 1 {
 		m.Network = nil
 		return err
 	}
 	m.Pool(m.Hierarchy, m.View)
-	t.fitTrust(fitting, alone)
+	t.fitTrust(fitting)
 	return nil
 }
 

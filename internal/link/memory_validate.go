@@ -23,6 +23,7 @@ func memoryExam(g *graph.Graph, valid []graph.Fact, s train.Settings) exam {
 
 // validate returns the filtered MRR of the memory alone.
 func (t *memoryTrainer) validate(ctx context.Context) float64 {
+	defer func(began time.Time) { t.validating = time.Since(began) }(time.Now())
 	t.freeze()
 	model, ranks := &Model{graph: t.deck.graph, memory: t.Memory, fitted: fitted{MemoryShare: 1}}, make([][]float64, len(t.exam.queries))
 	_ = model.each(ctx, t.exam.queries, func(i int, s *scorer) { // the caller sees for itself that ctx has ended
@@ -38,19 +39,14 @@ func (t *memoryTrainer) validate(ctx context.Context) float64 {
 }
 
 // memoryTrusts are the network's parts in a prediction that validation chooses among; without any, it is the first.
-var memoryTrusts = []float32{0.3, 0.5, 0.15, 0.75, 1}
+var memoryTrusts = []float32{0.3, 0.5, 0.15, 0.75, 1, 0.05}
 
-// fitTrust chooses the network's part in a prediction, while time allows. None is a choice too, at the score given.
-func (t *memoryTrainer) fitTrust(ctx context.Context, alone float64) {
-	chosen, best := memoryTrusts[0], alone
-	for i, trust := range memoryTrusts {
-		t.network.Trust = trust
-		switch score := t.validate(ctx); {
-		case ctx.Err() != nil:
-		case score >= best:
-			chosen, best = trust, score
-		case i == 0:
-			chosen = 0
+// fitTrust chooses the network's part in a prediction, among those that there is time to try.
+func (t *memoryTrainer) fitTrust(ctx context.Context) {
+	chosen, best := memoryTrusts[0], 0.0
+	for _, t.network.Trust = range memoryTrusts {
+		if score := t.validate(ctx); ctx.Err() == nil && score > best {
+			chosen, best = t.network.Trust, score
 		}
 	}
 	t.network.Trust = chosen
