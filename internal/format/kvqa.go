@@ -59,6 +59,9 @@ func (k kvqaImage) list(key string) []any {
 }
 
 func (k kvqaImage) texts(key string) []string {
+	if k[key] == nil {
+		return nil
+	}
 	texts, _ := textsOf(k[key])
 	return texts
 }
@@ -101,6 +104,7 @@ func (k kvqaImage) appendQuestions(dst []Question, line int, options QuestionOpt
 // answers turns an answer that is a place in the image, or the name of someone in it, into that person's id.
 func (k kvqaImage) answers(value any, scene []string) []string {
 	answers, _ := textsOf(value)
+	answers = withoutGaps(answers)
 	places := map[string]int{"person in the left": 0, "person in the center": len(scene) / 2, "person in the right": len(scene) - 1}
 	names := k.texts("NamedEntities")
 	for i, answer := range answers {

@@ -136,6 +136,7 @@ func questionOf(value any) (q Question, err error) {
 	if len(text) != 1 || len(image) > 1 {
 		return q, errors.New(`the record needs one "question", and may have one "image"`)
 	}
+	q.Answers, q.Topics = withoutGaps(q.Answers), withoutGaps(q.Topics)
 	q.Text, q.Image = strings.TrimSpace(text[0]), strings.Join(image, "")
 	return q, checkQuestion(q.Text)
 }
@@ -155,11 +156,26 @@ func textsOf(value any) ([]string, bool) {
 		if truth, ok := item.(bool); ok {
 			text = map[bool]string{true: "yes", false: "no"}[truth]
 		}
-		if text != "" {
-			texts = append(texts, text)
-		}
+		texts = append(texts, text)
 	}
 	return texts, true
+}
+
+// withoutGaps drops empty values. A scene keeps its own: each is a person whom nobody has named, and holds a place.
+func withoutGaps(texts []string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+// sceneCell is listCell with the gaps kept.
+func sceneCell(cell string) []string {
+	if cell == "" || cell[0] == '[' {
+		return listCell(cell)
+	}
+	scene := strings.Split(cell, "|")
+	for i := range scene {
+		scene[i] = trim(scene[i])
+	}
+	return scene
 }
 
 func checkQuestion(text string) error {
@@ -226,8 +242,8 @@ func questionOfRow(t *table, keys columnKeys, r row) (Question, error) {
 		return q, errors.New("the row has no answer: write question<TAB>answer|answer, or CSV with the columns question and answers")
 	}
 	q.Text, q.Topics = CutTopics(q.Text)
-	q.Answers, q.Topics = listCell(cell(answerNames)), append(q.Topics, listCell(cell(topicNames))...)
-	q.Scene, q.Types = listCell(cell("scene")), listCell(cell(typeNames))
+	q.Answers, q.Topics = withoutGaps(listCell(cell(answerNames))), withoutGaps(append(q.Topics, listCell(cell(topicNames))...))
+	q.Scene, q.Types = sceneCell(cell("scene")), listCell(cell(typeNames))
 	return q, checkQuestion(q.Text)
 }
 

@@ -23,6 +23,8 @@ const kvqaSample = `{"7": {"Qids": ["Q1", "Q2"], "NamedEntities": ["Al", "Bo"], 
 "ParaQuestions": ["oldest?", "at left?", "years?"], "Answers": ["person in the RIGHT", "Al", 4], "Type of Question": [["a", "b"]]}}`
 
 var questionCases = map[string]string{
+	`{"question": "left?", "answers": ["", "a"], "scene": ["", null, "Q1"]}`: "1:left?[a] [  Q1]",
+	"question,answers,scene\nleft?,a,|Q1":                                    "2:left?[a] [ Q1]",
 	`{"question": "who?", "answers": ["a", 2.50, true], "topics": "t", "scene": ["x"]}` + "\n\n" + `{"Question": "none?", "answer": []}`: "1:who?[a 2.50 yes] [t] [x]; 3:none?[]",
 	"[\n{\"question\": \"who?\",\n\"answers\": \"a|b\"}]":                                                                                "2:who?[a|b]",
 	"who directed [[REC] 2], then?\ta|b, c\r\n":                                                                                          "1:who directed [REC] 2, then?[a b, c] [[REC] 2]",
