@@ -188,17 +188,19 @@ func (k *asker) askLines(ctx context.Context, lines []questionLine) error {
 		if lines[i].fault != nil {
 			result.Reason = lines[i].fault.Error()
 		}
-		if k.json {
-			if err := k.printJSON(result); err != nil {
-				return err
-			}
-			continue
+		if !k.json {
+			k.printAsked(lines[i].question.Text, result, k.options.Top)
+		} else if err := k.printJSON(result); err != nil {
+			return err
 		}
-		k.printf("%s", lines[i].question.Text)
-		if k.printResult(result, k.options.Top); result.Reason != "" {
-			k.printf("No answer: %s", result.Reason)
-		}
-		k.printf("")
 	}
 	return err
+}
+
+func (a *app) printAsked(question string, result hoptrail.Result, top int) {
+	a.printf("%s", question)
+	if a.printResult(result, top); result.Reason != "" {
+		a.printf("No answer: %s", result.Reason)
+	}
+	a.printf("")
 }

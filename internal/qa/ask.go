@@ -157,22 +157,21 @@ func (c *candidate) sameResult(other *candidate) bool {
 	return a.isYesNo() == b.isYesNo() && c.shown() == other.shown()
 }
 
-// declined returns the reading that outweighs all answers, if any. A reading that breaks off counts at doubt times
-// its probability, as most questions that people ask have an answer.
-func (v *verdict) declined(doubt float64) *candidate {
+// declined returns the reading that outweighs all answers, if any.
+func (v *survey) declined(doubt Doubt) *candidate {
 	switch {
-	case v.answering > v.refusing+doubt*v.broken:
+	case v.answering > v.against(doubt):
 		return nil
-	case v.bestBroken != nil && v.broken > v.refusing:
+	case v.bestBroken != nil && v.broken > v.refusing+v.unknownFace:
 		return v.bestBroken
 	}
 	return cmp.Or(v.bestRefusing, &candidate{view: unlinked, outcome: outcome{why: Unclear}})
 }
 
 // confidence is the probability, before calibration, that the question has one of the answers found.
-func (v *verdict) confidence(doubt float64) float64 {
-	unexplored := max(1-v.answering-v.broken-v.refusing, 0)
-	return v.answering / (v.answering + v.refusing + math.Sqrt(doubt)*(v.broken+unexplored))
+func (v *survey) confidence(doubt Doubt) float64 {
+	unexplored, softer := max(1-v.answering-v.against(Doubt{1, 1}), 0), Doubt{math.Sqrt(doubt.Broken), math.Sqrt(doubt.Refusing)}
+	return v.answering / (v.answering + v.against(softer) + softer.Broken*unexplored)
 }
 
 // shareOf sums the results that list an entity.

@@ -127,21 +127,42 @@ func (w *worker) finishReading(c *candidate) {
 // survey is what the beam found.
 type survey struct {
 	answers []*candidate // likeliest first
-	// answering, broken and refusing are the probabilities of the readings that give an answer, of those that the
-	// graph cannot complete, and of those that no further fact would help.
-	answering, broken, refusing float64
-	bestBroken, bestRefusing    *candidate
+	// The probabilities of the readings that give an answer, that the graph cannot complete, that say the question
+	// is not about the graph, and that meet a stranger.
+	answering, broken, refusing, unknownFace float64
+	bestBroken, bestRefusing                 *candidate
 }
 
 func (s *survey) add(c *candidate) {
 	switch c.why {
 	case "":
 		s.answers, s.answering = append(s.answers, c), s.answering+c.probability()
-	case NotRecorded, UnknownFace, NoEntity:
-		s.bestRefusing, s.refusing = cmp.Or(s.bestRefusing, c), s.refusing+c.probability()
+	case UnknownFace:
+		s.bestRefusing, s.unknownFace = likelier(s.bestRefusing, c), s.unknownFace+c.probability()
+	case NotRecorded, NoEntity:
+		s.bestRefusing, s.refusing = likelier(s.bestRefusing, c), s.refusing+c.probability()
 	default:
-		s.bestBroken, s.broken = cmp.Or(s.bestBroken, c), s.broken+c.probability()
+		s.bestBroken, s.broken = likelier(s.bestBroken, c), s.broken+c.probability()
 	}
+}
+
+func likelier(best, c *candidate) *candidate {
+	if best == nil || c.logP > best.logP {
+		return c
+	}
+	return best
+}
+
+// Doubt weighs the readings without an answer against those with one. Both weights are under 1, as most questions
+// that people ask have an answer.
+type Doubt struct {
+	Broken   float64 `json:"broken"`
+	Refusing float64 `json:"refusing"`
+}
+
+// against is the weight of the readings that speak against answering.
+func (s *survey) against(d Doubt) float64 {
+	return s.unknownFace + d.Refusing*s.refusing + d.Broken*s.broken
 }
 
 // option is the rank-th likeliest choice for a begun reading's next slot.
@@ -185,7 +206,7 @@ func (w *worker) beam(found *survey, s *scores, starts []*candidate, effort int)
 		offer(c, slotForm, 0)
 	}
 	for w.work = 0; effort > 0 && len(queue) > 0 && len(found.answers) < mostAnswers && w.work < mostWork; effort-- {
-		if math.Exp(float64(queue[0].logP)) < negligible*(found.answering+found.refusing+w.model.Doubt*found.broken) {
+		if math.Exp(float64(queue[0].logP)) < negligible*(found.answering+found.against(w.model.Doubt)) {
 			return
 		}
 		o := heap.Pop(&queue).(option)

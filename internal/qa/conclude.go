@@ -45,7 +45,9 @@ type gap struct {
 	step graph.Step
 }
 
-func missing(from set, step graph.Step) outcome { return outcome{why: MissingFact, gap: gap{from, step}} }
+func missing(from set, step graph.Step) outcome {
+	return outcome{why: MissingFact, gap: gap{from, step}}
+}
 
 // conclude applies the reading's form.
 func (w *world) conclude(r *reading, in operands) outcome {

@@ -56,9 +56,10 @@ type meta struct {
 	// Answers and Symbols are the ids that the paper's model can answer with, and has vectors for.
 	Answers []string `json:"answers,omitempty"`
 	Symbols []string `json:"symbols,omitempty"`
-	// Doubt weighs a reading that breaks off against one that gives an answer.
-	Doubt       float64          `json:"doubt"`
-	Calibration eval.Calibration `json:"calibration"`
+	// Aliases maps a word to the id of the entity that training questions meant by it.
+	Aliases     map[string]string `json:"aliases,omitempty"`
+	Doubt       Doubt             `json:"doubt"`
+	Calibration eval.Calibration  `json:"calibration"`
 }
 
 // knownRelation is a relation that the model has vectors for.

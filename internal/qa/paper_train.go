@@ -121,7 +121,7 @@ func (t *trainer) paperJob(e *Engine) train.Job {
 func (w *worker) markPaper(ex *example) mark {
 	_, _, probabilities := w.decode(ex.parsed, false)
 	m := mark{answered: probabilities != nil}
-	m.verdict.answering = 1
+	m.survey.answering = 1
 	for i, p := range probabilities {
 		right := contains(ex.gold.entities, w.symbols.answers[i]) || len(ex.question.Answers) == 1 && strings.EqualFold(ex.question.Answers[0], w.model.Answers[i])
 		if m.chance += float64(p) * flag[float64](right); float64(p) > m.share {

@@ -97,7 +97,7 @@ func (e *Engine) namesIn(q Question, tokens []text.Token, p *parsed) (anchors []
 				}
 			}
 			given := slices.Contains(q.Topics, m.Entity)
-			unusual := p.unknownWords(m.From, m.To) > 0
+			unusual := p.unknownWords(m.From, m.To) > 0 // a common word is no part of a name
 			if !repeated && (given || namesakes < mostNamesakes && (unusual || !partial)) {
 				anchors = append(anchors, anchor{Mention: m, kind: nameAnchor, partial: partial, given: given})
 			}
@@ -105,9 +105,16 @@ func (e *Engine) namesIn(q Question, tokens []text.Token, p *parsed) (anchors []
 	}
 	exact := e.names.Mentions(q.Text, tokens)
 	add(exact, false)
+	for i, token := range tokens {
+		if id, ok := e.model.Aliases[token.Text]; ok {
+			if entity, ok := e.graph.Lookup(id); ok {
+				add([]text.Mention{{From: i, To: i + 1, Start: token.Start, End: token.End, Entity: entity}}, false)
+			}
+		}
+	}
 	if p.leavesUnknownWord(exact) || len(q.Topics) > 0 {
 		add(e.names.Misspelt(q.Text, tokens, e.model.lexicon.knows), false)
-		add(e.names.Partial(q.Text, tokens), true)
+		add(p.standingAlone(q.Text, tokens, e.names.Partial(q.Text, tokens)), true)
 	}
 	promise := func(a anchor) int {
 		return 1000*flag[int](a.given) + 4*p.unknownWords(a.From, a.To) + a.To - a.From + flag[int](a.Verbatim) - 3*flag[int](a.loose())
@@ -122,6 +129,29 @@ func (e *Engine) namesIn(q Question, tokens []text.Token, p *parsed) (anchors []
 	return anchors
 }
 
+// standingAlone drops the parts of names that seem to be part of another name: "Ben Franklin" is not Ben Affleck.
+func (p *parsed) standingAlone(question string, tokens []text.Token, parts []text.Mention) (alone []text.Mention) {
+	for _, m := range parts {
+		nameFollows := p.isUnknown(m.To) && (capitalised(question, tokens, m.To) ||
+			slices.ContainsFunc(parts, func(next text.Mention) bool { return next.From == m.To }))
+		if m.To-m.From > 1 || !p.isUnknown(m.From-1) && !nameFollows {
+			alone = append(alone, m)
+		}
+	}
+	return alone
+}
+
+// capitalised is false for the first word, where a capital says nothing.
+func capitalised(question string, tokens []text.Token, i int) bool {
+	if i <= 0 || i >= len(tokens) {
+		return false
+	}
+	first, _ := utf8.DecodeRuneInString(question[tokens[i].Start:])
+	return unicode.IsUpper(first)
+}
+
+func (p *parsed) isUnknown(i int) bool { return i >= 0 && i < len(p.words) && p.words[i].stem < rowStems }
+
 func (p *parsed) unknownWords(from, to int) (n int) {
 	for _, w := range p.words[from:to] {
 		n += flag[int](w.stem < rowStems)
@@ -129,10 +159,10 @@ func (p *parsed) unknownWords(from, to int) (n int) {
 	return n
 }
 
-// leavesUnknownWord reports whether some word is neither one of the model's nor in a name.
+// leavesUnknownWord reports whether some word is neither one of the model's nor surely in a name.
 func (p *parsed) leavesUnknownWord(mentions []text.Mention) bool {
 	for i, w := range p.words {
-		if w.stem < rowStems && !slices.ContainsFunc(mentions, func(m text.Mention) bool { return m.From <= i && i < m.To }) {
+		if w.stem < rowStems && !slices.ContainsFunc(mentions, func(m text.Mention) bool { return m.From <= i && i < m.To && (m.Verbatim || m.To-m.From > 1) }) {
 			return true
 		}
 	}
@@ -150,14 +180,7 @@ func flag[T int | float32 | float64](b bool) T {
 const anchorFeatures, caseFeatures = 24, 5
 
 func (e *Engine) describe(q Question, tokens []text.Token, p *parsed, a *anchor) {
-	capital := func(i int) bool {
-		if i <= 0 || i >= len(tokens) {
-			return false
-		}
-		first, _ := utf8.DecodeRuneInString(q.Text[tokens[i].Start:])
-		return unicode.IsUpper(first)
-	}
-	unknown := func(i int) bool { return i >= 0 && i < len(tokens) && p.words[i].stem < rowStems }
+	capital := func(i int) bool { return capitalised(q.Text, tokens, i) }
 	var inside, insideLoose, outranked, longer bool
 	for i := range p.anchors {
 		b := &p.anchors[i]
@@ -187,7 +210,7 @@ func (e *Engine) describe(q Question, tokens []text.Token, p *parsed, a *anchor)
 		f(a.kind == photoAnchor), f(a.kind == valueAnchor), f(a.partial), float32(a.Edits), f(!spelt),
 		scaled(length), scaled(a.End - a.Start), scaled(degree), f(inside), f(insideLoose), f(longer), f(outranked),
 		float32(p.unknownWords(a.From, a.To)) / words, float32(relationWords) / words,
-		f(spelt && unknown(a.From-1)), f(spelt && unknown(a.To)), f(joined),
+		f(spelt && p.isUnknown(a.From-1)), f(spelt && p.isUnknown(a.To)), f(joined),
 		scaled(p.unknownWords(0, len(tokens)) - p.unknownWords(a.From, a.To)), f(len(q.Scene) > 0),
 	}
 }

@@ -2,7 +2,6 @@ package qa
 
 import (
 	"context"
-	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -10,7 +9,6 @@ import (
 
 	"github.com/hoptrail/hoptrail/internal/kernel"
 	"github.com/hoptrail/hoptrail/internal/nn"
-	"github.com/hoptrail/hoptrail/internal/text"
 	"github.com/hoptrail/hoptrail/internal/train"
 )
 
@@ -65,39 +63,6 @@ func (t *trainer) relationWords() (words []string) {
 		}
 	}
 	return words
-}
-
-// vocabulary lists the stems of relation names and composed questions, and those that the given questions use more
-// than once outside their longest name.
-func (t *trainer) vocabulary(given []Question, drafts []draft) []string {
-	const enough = 2
-	counts := map[string]int{}
-	for _, word := range t.relationWords() {
-		counts[word] = enough
-	}
-	for _, d := range drafts {
-		for _, token := range text.Tokenize(d.text) {
-			counts[token.Text] = enough
-		}
-	}
-	for _, q := range given {
-		var name text.Mention
-		tokens := text.Tokenize(q.Text)
-		for _, m := range t.names.Mentions(q.Text, tokens) {
-			if m.End-m.Start > name.End-name.Start {
-				name = m
-			}
-		}
-		for _, token := range slices.Delete(tokens, name.From, name.To) {
-			counts[token.Text] += 1 + flag[int](len(given) < 200 && t.names.Named(token.Text) == nil)
-		}
-	}
-	stems := map[string]int{}
-	for word, n := range counts {
-		stems[stemOf(word)] += n
-	}
-	maps.DeleteFunc(stems, func(stem string, n int) bool { return n < enough || stem == nonsense })
-	return slices.Sorted(maps.Keys(stems))
 }
 
 // inChunks makes an example of each number below n on all threads, in an order that does not depend on them. It
@@ -177,4 +142,3 @@ func holdOut(questions []Question, seed uint64, wanted bool) (training, valid []
 	n := min(len(training)/10, most) * flag[int](wanted && len(training) >= fewest)
 	return training[n:], training[:n]
 }
-

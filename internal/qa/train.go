@@ -81,8 +81,8 @@ func Train(ctx context.Context, g *graph.Graph, names *text.Index, training Trai
 	return model, t.report, nil
 }
 
-// lowestDoubt is a model's Doubt until validation shows that it can be higher.
-const lowestDoubt = 0.002
+// A model has the lowest doubt until validation shows that it can be higher.
+var lowestDoubt, highestDoubt = Doubt{Broken: 0.001, Refusing: 0.02}, Doubt{Broken: 0.1, Refusing: 1}
 
 // prepare makes the examples, and returns the model's description, which depends on them.
 func (t *trainer) prepare(ctx context.Context) (meta, error) {
@@ -96,7 +96,8 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	} else if len(questions) == 0 {
 		return meta{}, errors.New("the paper preset needs questions with answers: give --questions FILE")
 	}
-	m := meta{Config: t.Config, Stems: t.vocabulary(questions, drafts), Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
+	aliases := t.learnAliases(questions)
+	m := meta{Config: t.Config, Stems: t.vocabulary(questions, drafts, aliases), Aliases: aliases, Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
 	parser := (&Model{meta: m, lexicon: newLexicon(m.Stems, m.Pretrained, t.Vectors.tensor())}).Bind(t.graph, t.names)
 
 	examples, searched := t.searchAll(ctx, parser, questions, t.after(searchShare))

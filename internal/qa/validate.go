@@ -13,9 +13,9 @@ import (
 type mark struct {
 	answered, right bool
 	// chance is the model's probability for the right result.
-	chance  float64
-	verdict verdict
-	share   float64 // of the top answer among the results
+	chance float64
+	survey survey
+	share  float64 // of the top answer among the results
 }
 
 func (e *Engine) markAll(ctx context.Context, threads int, examples []*example) []mark {
@@ -38,9 +38,9 @@ func (e *Engine) markAll(ctx context.Context, threads int, examples []*example) 
 func (w *worker) mark(ex *example) mark {
 	v := w.judge(ex.parsed, false)
 	m := mark{answered: v.declined(w.model.Doubt) == nil}
-	m.verdict.answering, m.verdict.broken, m.verdict.refusing = v.answering, v.broken, v.refusing
+	m.survey = survey{answering: v.answering, broken: v.broken, refusing: v.refusing, unknownFace: v.unknownFace}
 	if len(ex.question.Answers) == 0 && ex.gold.listed == 0 && !ex.gold.isNumber && !ex.gold.isYesNo { // it should be declined
-		m.right, m.chance = !m.answered, min(v.refusing, 1)
+		m.right, m.chance = v.answering < v.refusing, min(v.refusing, 1)
 		return m
 	}
 	if !m.answered {
@@ -90,32 +90,38 @@ func (t *trainer) calibrate(ctx context.Context, e *Engine) {
 			t.report.Validation[name] = meanOf(marks, hit)
 		}
 	}
-	marks := given
-	if len(given) < enoughGiven {
-		marks = append(marks, composed...)
+	marks, tolerated := given, 0.004
+	if len(given) < enoughGiven { // composed questions are often ambiguous on purpose
+		marks, tolerated = append(marks, composed...), 0.05
 	}
 	marks = slices.DeleteFunc(marks, func(m mark) bool { return !m.answered })
-	e.model.Doubt = fitDoubt(marks)
+	e.model.Doubt = Doubt{
+		Broken:   min(max(fitDoubt(marks, tolerated, func(s *survey) float64 { return s.broken }), lowestDoubt.Broken), highestDoubt.Broken),
+		Refusing: min(max(fitDoubt(marks, tolerated, func(s *survey) float64 { return s.refusing }), lowestDoubt.Refusing), highestDoubt.Refusing),
+	}
 	var outcomes []eval.Outcome
 	for _, m := range marks {
-		if m.verdict.declined(e.model.Doubt) == nil {
-			outcomes = append(outcomes, eval.Outcome{Probability: m.share * m.verdict.confidence(e.model.Doubt), Right: m.right})
+		if m.survey.declined(e.model.Doubt) == nil {
+			outcomes = append(outcomes, eval.Outcome{Probability: m.share * m.survey.confidence(e.model.Doubt), Right: m.right})
 		}
 	}
 	e.model.Calibration = eval.Calibrate(outcomes)
 }
 
-// fitDoubt returns the highest doubt that, with a margin, declines hardly any question that is answered rightly.
-// Where relations have clear names that is high. Where only the graph tells them apart, the likeliest reading
-// often breaks off, and it must be low.
-func fitDoubt(marks []mark) float64 {
-	const highest, margin, tolerated = 0.1, 4, 0.004
-	limits := []float64{math.Inf(1)}
+// fitDoubt returns the highest weight of one kind of reading that, with a margin, declines only the tolerated share
+// of right answers. Where wordings and relation names are clear, that is high. Where only the graph tells relations
+// apart, the likeliest reading often breaks off, and it must be low.
+func fitDoubt(marks []mark, tolerated float64, against func(*survey) float64) float64 {
+	const margin = 4
+	var limits []float64
 	for _, m := range marks {
-		if m.right && m.verdict.broken > 0 {
-			limits = append(limits, (m.verdict.answering-m.verdict.refusing)/m.verdict.broken)
+		if m.right && m.share > 0 {
+			limits = append(limits, m.survey.answering/against(&m.survey))
 		}
 	}
+	if len(limits) == 0 {
+		return math.Inf(1)
+	}
 	slices.Sort(limits)
-	return min(max(limits[min(int(tolerated*float64(len(marks))), len(limits)-1)]/margin, lowestDoubt), highest)
+	return limits[int(tolerated*float64(len(limits)))] / margin
 }

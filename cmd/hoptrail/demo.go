@@ -1,0 +1,117 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/demo"
+	"github.com/hoptrail/hoptrail/internal/format"
+)
+
+func init() { register(newDemo) }
+
+func newDemo(a *app) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Train on a built-in graph of Greek myths, and show some answers",
+		Long: `Train on a built-in graph of Greek myths, and show some answers.
+
+It leaves a knowledge base to try the other commands on. It never changes one that holds other facts.`,
+		Example: "  hoptrail demo\n  hoptrail ask \"Who taught the killer of Hector?\"",
+		Args:    cobra.NoArgs,
+	}
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		kb, err := a.trainDemo(cmd.Context())
+		if err != nil {
+			return err
+		}
+		return a.showDemo(cmd.Context(), kb)
+	}
+	return cmd
+}
+
+// holdsOtherFacts reports whether the knowledge base exists and is not the demo's own.
+func (a *app) holdsOtherFacts() (bool, error) {
+	kb, err := hoptrail.Open(a.kb)
+	if errors.Is(err, hoptrail.ErrNoKB) {
+		return false, nil
+	}
+	if err != nil {
+		return false, err
+	}
+	defer kb.Close()
+	var stored strings.Builder
+	err = kb.Export(&stored, "tsv")
+	sorted := func(facts string) []string { return slices.Sorted(strings.Lines(facts)) }
+	return stored.Len() != len(demo.Facts) || !slices.Equal(sorted(stored.String()), sorted(demo.Facts)), err
+}
+
+func (a *app) trainDemo(ctx context.Context) (*hoptrail.KB, error) {
+	if other, err := a.holdsOtherFacts(); other || err != nil {
+		return nil, cmp.Or(err, fmt.Errorf("%s holds other facts: name a new folder for the demo with --kb", a.kb))
+	}
+	var options hoptrail.ImportOptions
+	options.Stdin = strings.NewReader(demo.Facts)
+	change, err := hoptrail.Import(ctx, a.kb, []string{format.Stdin}, options)
+	if err != nil {
+		return nil, err
+	}
+	questions, err := hoptrail.ReadQuestions([]string{format.Stdin}, hoptrail.QuestionOptions{Input: format.Input{Stdin: strings.NewReader(demo.Questions)}})
+	if err != nil {
+		return nil, err
+	}
+	kb, err := a.open()
+	if err != nil {
+		return nil, err
+	}
+	a.notef("Training on %d facts about %d figures, places and things of Greek myth.", change.Facts, change.Entities)
+	show, finish := a.trainingDisplay()
+	defer finish()
+	if _, err := kb.TrainQA(ctx, hoptrail.QAOptions{TrainOptions: hoptrail.TrainOptions{Budget: 9 * time.Second, Seed: 1, Progress: show}, Questions: questions}); err != nil {
+		return nil, err
+	}
+	_, err = kb.TrainLink(ctx, hoptrail.LinkOptions{TrainOptions: hoptrail.TrainOptions{Budget: 4 * time.Second, Seed: 1, Progress: show}})
+	return kb, err
+}
+
+func (a *app) showDemo(ctx context.Context, kb *hoptrail.KB) error {
+	type asked struct {
+		Question string `json:"question"`
+		hoptrail.Result
+	}
+	var shown struct {
+		KB         string              `json:"kb"`
+		Questions  []asked             `json:"questions"`
+		Prediction hoptrail.Prediction `json:"prediction"`
+	}
+	for _, question := range demo.Shown {
+		result, err := kb.Ask(ctx, hoptrail.Question{Text: question}, hoptrail.AskOptions{Trails: 1})
+		if err != nil {
+			return err
+		}
+		shown.Questions = append(shown.Questions, asked{question, result})
+	}
+	query := hoptrail.LinkQuery{Head: demo.Head, Relation: demo.Relation}
+	prediction, err := kb.Predict(ctx, query, hoptrail.PredictOptions{Top: 1})
+	if err != nil {
+		return err
+	}
+	if shown.KB, shown.Prediction = a.kb, prediction; a.json {
+		return a.printJSON(shown)
+	}
+	for _, q := range shown.Questions {
+		a.printAsked(q.Question, q.Result, 0)
+	}
+	a.printf("The graph lacks this fact, so it is predicted:")
+	a.printPrediction(query, prediction)
+	a.printf("\nNow ask your own:\n    hoptrail ask --kb %s \"Who taught the killer of Hector?\"", a.kb)
+	return nil
+}
