@@ -2,7 +2,6 @@ package qa
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"github.com/hoptrail/hoptrail/internal/graph"
@@ -99,7 +98,7 @@ func (w *worker) judge(p *parsed, onlyGiven bool) (v verdict) {
 		return v
 	}
 	v.scores = w.model.scorer.forward(w.tape, &w.scoring, w.frozen, views)
-	w.beam(&v.survey, &v.scores, starts, effort)
+	w.explore(&v.survey, &v.scores, starts, effort)
 	v.groups = groupResults(v.answers, nil)
 	if len(v.groups) > 1 && w.model.ranker != nil { // with one result there is nothing to rank
 		v.groups = groupResults(v.answers, w.model.ranker.forward(w.tape, &v.scores, w.frozen, nil, v.answers).Data)
@@ -112,7 +111,7 @@ func (w *worker) likelyViews(p *parsed, onlyGiven bool, found *survey) (starts [
 	const mostViews, negligible = 4, 0.004
 	var l linking
 	l.link(w.tape, p, w.model.linker.forward(w.tape, &w.linking, p).Data, onlyGiven)
-	order := likeliest(w.tape.Ints(len(l.views)), l.logP)
+	order := likeliest(w.tape.Ints(len(l.views)), l.logP, len(l.views))
 	for _, i := range order {
 		if l.views[i] == unlinked {
 			found.add(&candidate{parsed: p, view: unlinked, logP: l.logP[i], outcome: outcome{why: NoEntity}})
@@ -155,23 +154,6 @@ func (c *candidate) sameResult(other *candidate) bool {
 		return a.output == b.output && slices.Equal(c.members, other.members)
 	}
 	return a.isYesNo() == b.isYesNo() && c.shown() == other.shown()
-}
-
-// declined returns the reading that outweighs all answers, if any.
-func (v *survey) declined(doubt Doubt) *candidate {
-	switch {
-	case v.answering > v.against(doubt):
-		return nil
-	case v.bestBroken != nil && v.broken > v.refusing+v.unknownFace:
-		return v.bestBroken
-	}
-	return cmp.Or(v.bestRefusing, &candidate{view: unlinked, outcome: outcome{why: Unclear}})
-}
-
-// confidence is the probability, before calibration, that the question has one of the answers found.
-func (v *survey) confidence(doubt Doubt) float64 {
-	unexplored, softer := max(1-v.answering-v.against(Doubt{1, 1}), 0), Doubt{math.Sqrt(doubt.Broken), math.Sqrt(doubt.Refusing)}
-	return v.answering / (v.answering + v.against(softer) + softer.Broken*unexplored)
 }
 
 // shareOf sums the results that list an entity.

@@ -1,6 +1,7 @@
 package qa
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/hoptrail/hoptrail/internal/graph"
@@ -31,13 +32,23 @@ type subject struct {
 	at   graph.Entity
 }
 
+// drafts returns up to n drafts of those that write gives.
+func drafts(n int, write func() draft) (written []draft) {
+	for try := 0; try < 5*n && len(written) < n; try++ {
+		if d := write(); d.text != "" {
+			written = append(written, d)
+		}
+	}
+	return written
+}
+
 // compose returns a draft with no text if the graph did not suit the kind of question that it drew.
 func (c *composer) compose() draft {
 	kinds := [...]struct {
 		share float64
 		write func() draft
 	}{
-		{0.05, c.notRecorded}, {0.05, c.misnamed}, {0.04, c.positions}, {0.05, c.counting}, {0.05, c.conjunction}, {0.04, c.yesNo},
+		{0.07, c.notRecorded}, {0.04, c.misnamed}, {0.04, c.positions}, {0.05, c.counting}, {0.05, c.conjunction}, {0.04, c.yesNo},
 		{0.03, c.amongPeople}, {0.03, c.inCommon}, {0.04, c.extreme}, {0.04, c.bounded}, {0.03, c.twoValues}, {1, c.pathQuestion},
 	}
 	draw := c.Float64()
@@ -151,9 +162,12 @@ func (c *composer) finish(s subject, f form, text string, further ...graph.Step)
 func (c *composer) pathQuestion() draft {
 	from, step, to := c.anyFact(0.65)
 	s := c.one(from, step)
-	for more := 0.5; len(s.path)+1 < c.hops && c.chance(more); more = 0.35 {
+	for more := 0.6; len(s.path)+1 < c.hops && c.chance(more); more = 0.45 {
 		next, beyond := c.anyStep(to)
-		if next == step^1 && c.chance(0.5) {
+		if next == step^1 { // going back is always possible, so it would be drawn too often
+			next, beyond = c.anyStep(to)
+		}
+		if next == step^1 && c.chance(0.3) {
 			shares := c.say("(what/which/who) (else /other %3 /%3 /)(has/have) the same %1 as %2|(what/which/who) (%3 /)(shares/share) (a /the /)%1 with %2",
 				c.anyNounOf(step), s.text, anyNoun)
 			return c.finish(s, plain, shares, step, next)
@@ -174,11 +188,35 @@ func (c *composer) notRecorded() draft {
 		text = c.ask(absent, c.then(s, step, to).text)
 	case draw < 0.25:
 		text = c.ask(step, c.reached(absent, s.text))
-	case draw < 0.4:
+	case draw < 0.3 && len(s.scene) == 0:
+		text = c.say("(who/what) (is/was) %1|tell me about %1|%1", s.text)
+	case draw < 0.4 && !c.tellsWhen(step):
+		clause := c.clause(step)
+		text = c.say("(when/when/in what year) %1 %2 %3", c.auxiliary(clause), s.text, withoutPreposition(clause.bare))
+	case draw < 0.5:
 		text = c.say("how %1 (is/was) %2|(why/when/where/how) (did/does) %2 %1|how many %1es does %2 have|(is/was) %2 %1", nonsense, s.text)
 	}
 	s.draft.text, s.reading = text, newReading(form{})
 	return s.draft
+}
+
+// tellsWhen reports whether the step's relation, or one with a word of its name, leads to dates.
+func (c *composer) tellsWhen(step graph.Step) bool {
+	stems := func(r int) (stems []string) {
+		for _, clause := range slices.Concat(c.grammars[r][0].clauses, c.grammars[r][1].clauses) {
+			for _, word := range contentWords(strings.Fields(clause.bare)) {
+				stems = append(stems, stemOf(word))
+			}
+		}
+		return stems
+	}
+	own := stems(int(step / 2))
+	for r, p := range c.profiles {
+		if p.dated && slices.ContainsFunc(stems(r), func(stem string) bool { return slices.Contains(own, stem) }) {
+			return true
+		}
+	}
+	return len(own) == 0 || !c.reads(step)
 }
 
 func (c *composer) misnamed() draft {

@@ -158,11 +158,7 @@ func (c *composer) ranked(key graph.Step, side int) string {
 
 // dated is the predicate of a date's relation, followed by the words that say when.
 func (c *composer) dated(key graph.Step, when string) string {
-	words := strings.Fields(c.does(key, ""))
-	if slices.Contains(prepositions, words[len(words)-1]) {
-		words = words[:len(words)-1]
-	}
-	return strings.Join(append(words, when), " ")
+	return withoutPreposition(c.does(key, "")) + " " + when
 }
 
 func (c *composer) extreme() draft {

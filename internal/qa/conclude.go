@@ -149,6 +149,9 @@ func (w *world) compare(r *reading, subjects set, in operands) outcome {
 			out.members = append(out.members, e)
 		}
 	}
+	if !f.keyIsValue() && high == 0 {
+		return missing(subjects, r[slotKey]-1)
+	}
 	switch f.output {
 	case difference:
 		out.number = low

@@ -2,6 +2,7 @@ package qa
 
 import (
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hoptrail/hoptrail/internal/graph"
@@ -17,6 +18,7 @@ type Engine struct {
 	// relations has the graph's, then the scene's, then those that only the model knows.
 	relations []knownRelation
 	matcher   matcher
+	senseOf   []int32 // by choice of step
 	// For stop and then each step: its row of the model's own vectors, or -1, and the words of its name.
 	ownRows                []int32
 	stepWords, stepVectors nn.Bags
@@ -60,6 +62,7 @@ func (m *Model) Bind(g *graph.Graph, names *text.Index) *Engine {
 		bound[r.ID] = true
 		if row, ok := own[r.ID]; ok {
 			e.relations[i].Phrases = distinct(append(r.Phrases, m.Relations[row].Phrases...))
+			e.relations[i].OneWay = m.Relations[row].OneWay
 		}
 	}
 	for _, r := range m.Relations {
@@ -67,7 +70,7 @@ func (m *Model) Bind(g *graph.Graph, names *text.Index) *Engine {
 			e.relations = append(e.relations, r)
 		}
 	}
-	e.matcher = newMatcher(e.relations)
+	e.matcher, e.senseOf = newMatcher(e.relations), numberSenses(e.relations)
 	e.describeStep(0, nil, false)
 	for _, r := range e.relations {
 		for direction := range int32(2) {
@@ -91,12 +94,30 @@ func (e *Engine) newWorker(tape *nn.Tape) *worker {
 func relationsOf(g *graph.Graph, phrases map[string][]string) (relations []knownRelation) {
 	for r := range graph.Relation(g.NumRelations()) {
 		id := g.RelationID(r)
-		relations = append(relations, knownRelation{id, distinct(slices.Concat([]string{g.RelationLabel(r)}, g.RelationAliases(r), phrases[id]))})
+		relations = append(relations, knownRelation{ID: id, Phrases: distinct(slices.Concat([]string{g.RelationLabel(r)}, g.RelationAliases(r), phrases[id]))})
 	}
 	for _, id := range sceneRelations {
 		relations = append(relations, knownRelation{ID: id})
 	}
 	return relations
+}
+
+// numberSenses gives the same number to steps whose relations' names end in the same words.
+func numberSenses(relations []knownRelation) []int32 {
+	numbers, senses := map[string]int32{}, []int32{0}
+	for _, r := range relations {
+		name := r.ID
+		if len(r.Phrases) > 0 {
+			if last, _ := splitName(r.Phrases[0]); len(last) > 0 {
+				name = strings.Join(last, " ")
+			}
+		}
+		if numbers[name] == 0 {
+			numbers[name] = int32(2*len(numbers) + 1)
+		}
+		senses = append(senses, numbers[name], numbers[name]+int32(flag[int](!r.OneWay)))
+	}
+	return senses
 }
 
 func distinct[T comparable](items []T) (kept []T) {

@@ -136,7 +136,7 @@ func (l *learner) marginal(ex *example, lesson *lesson, s, d *scores) float64 {
 // rankerLoss trains the ranker where it has work to do: on questions that the scorer is unsure of, and for which
 // the beam finds both right and wrong results. The scorer's probabilities are taken as they are.
 func (l *learner) rankerLoss(s *scores, vectors *steps) (loss float64) {
-	const mostQuestions, effort = 3, 40
+	const mostQuestions, effort = 2, 48
 	var questions [][]*candidate
 	var weights []float32
 	tried := 0
@@ -153,7 +153,7 @@ func (l *learner) rankerLoss(s *scores, vectors *steps) (loss float64) {
 		}
 		var found survey
 		l.world.scene = ex.scene
-		l.beam(&found, s, starts, effort)
+		l.explore(&found, s, starts, effort)
 		marks := make([]float32, len(found.answers))
 		for j, c := range found.answers {
 			marks[j] = ex.gold.weight(c.reading.form(), c.outcome)

@@ -66,6 +66,8 @@ type meta struct {
 type knownRelation struct {
 	ID      string   `json:"id"`
 	Phrases []string `json:"phrases"` // its label first
+	// OneWay says that its heads and tails are different kinds of thing.
+	OneWay bool `json:"one_way,omitempty"`
 }
 
 func newModel(m meta, params *nn.Params, vectors store.Tensor) *Model {

@@ -55,6 +55,8 @@ type parsed struct {
 	matches []matches
 	anchors []anchor // the photo first, then by position
 	scene   scene
+	// forget is the share of its words to hide in training, so that the model copes with new ones.
+	forget float32
 }
 
 // parse returns no anchors for a question that is too long.
@@ -112,8 +114,8 @@ func (e *Engine) namesIn(q Question, tokens []text.Token, p *parsed) (anchors []
 			}
 		}
 	}
-	if p.leavesUnknownWord(exact) || len(q.Topics) > 0 {
-		add(e.names.Misspelt(q.Text, tokens, e.model.lexicon.knows), false)
+	if doubtful := p.doubtfulWords(tokens, exact); len(doubtful) > 0 || len(exact) == 0 || len(q.Topics) > 0 {
+		add(e.names.Misspelt(q.Text, tokens, func(word string) bool { return !slices.Contains(doubtful, word) }), false)
 		add(p.standingAlone(q.Text, tokens, e.names.Partial(q.Text, tokens)), true)
 	}
 	promise := func(a anchor) int {
@@ -150,7 +152,9 @@ func capitalised(question string, tokens []text.Token, i int) bool {
 	return unicode.IsUpper(first)
 }
 
-func (p *parsed) isUnknown(i int) bool { return i >= 0 && i < len(p.words) && p.words[i].stem < rowStems }
+func (p *parsed) isUnknown(i int) bool {
+	return i >= 0 && i < len(p.words) && p.words[i].stem < rowStems
+}
 
 func (p *parsed) unknownWords(from, to int) (n int) {
 	for _, w := range p.words[from:to] {
@@ -159,14 +163,14 @@ func (p *parsed) unknownWords(from, to int) (n int) {
 	return n
 }
 
-// leavesUnknownWord reports whether some word is neither one of the model's nor surely in a name.
-func (p *parsed) leavesUnknownWord(mentions []text.Mention) bool {
-	for i, w := range p.words {
-		if w.stem < rowStems && !slices.ContainsFunc(mentions, func(m text.Mention) bool { return m.From <= i && i < m.To && (m.Verbatim || m.To-m.From > 1) }) {
-			return true
+// doubtfulWords returns those that are neither the model's nor surely in a name.
+func (p *parsed) doubtfulWords(tokens []text.Token, mentions []text.Mention) (words []string) {
+	for i, token := range tokens {
+		if p.isUnknown(i) && !slices.ContainsFunc(mentions, func(m text.Mention) bool { return m.From <= i && i < m.To && (m.Verbatim || m.To-m.From > 1) }) {
+			words = append(words, token.Text)
 		}
 	}
-	return len(mentions) == 0
+	return words
 }
 
 func flag[T int | float32 | float64](b bool) T {

@@ -143,6 +143,9 @@ func (p *phraser) ask(step graph.Step, inner string) string {
 	if noun, ok := p.noun(step); ok && p.chance(0.12) {
 		return p.say("(what/which) %1 (is/was/are) %2|(what/which) %1 of %3 is %2|(what/which) %1 (does/did) %2 have", noun, inner, anyNoun)
 	}
+	if noun, ok := p.noun(step ^ 1); ok && p.chance(0.15) {
+		return p.say("whose %1 (is/was) %2|(who/what) has %2 as (a/its/their) %1", noun, inner)
+	}
 	if _, ok := p.noun(step); p.chance(0.15 + 0.3*flag[float64](ok)) {
 		return p.say("(what/who/which) (is/was/are/were) %1|(what/who) (is/was/are) %1|(what/who) 's %1|what is the name of %1|"+
 			"(name/list/show/find/give me/tell me/show me) (all /)%1|%1", p.reached(step, inner))
@@ -154,14 +157,22 @@ func (p *phraser) ask(step graph.Step, inner string) string {
 	c := p.clause(step)
 	if asks := p.grammars[step/2][step&1].asks; len(asks) > 0 && p.chance(0.7) {
 		opening = pick(p.Rand, asks)
-		if at := strings.LastIndex(c.bare, " "); at > 0 && slices.Contains(prepositions, c.bare[at+1:]) && p.chance(0.8) {
-			c.bare = c.bare[:at]
+		if p.chance(0.8) {
+			c.bare = withoutPreposition(c.bare)
 		}
 	}
 	if p.chance(0.1) {
 		return p.say("%1 %2 %3", inner, c.past, opening)
 	}
 	return p.say("%1 %2 %3 %4", opening, p.auxiliary(c), inner, c.bare)
+}
+
+func withoutPreposition(words string) string {
+	words = strings.TrimSpace(words)
+	if at := strings.LastIndex(words, " "); at > 0 && slices.Contains(prepositions, words[at+1:]) {
+		return words[:at]
+	}
+	return words
 }
 
 // whether asks if the step leads from the subject to the object.

@@ -12,9 +12,8 @@ import (
 	"github.com/hoptrail/hoptrail/internal/train"
 )
 
-// draftQuestions composes questions for training and for validation.
-func (t *trainer) draftQuestions(n int) (drafts []draft) {
-	c := composer{phraser: phraser{Rand: rand.New(rand.NewPCG(t.Seed, 2)), profiles: t.profiles}, graph: t.graph, hops: t.Config.Hops}
+func (t *trainer) newComposer() *composer {
+	c := &composer{phraser: phraser{Rand: rand.New(rand.NewPCG(t.Seed, 2)), profiles: t.profiles}, graph: t.graph, hops: t.Config.Hops}
 	similar := t.similarWords()
 	for r, p := range t.profiles {
 		c.grammars = append(c.grammars, newGrammars(t.relations[r].Phrases, p.dated, similar))
@@ -25,12 +24,7 @@ func (t *trainer) draftQuestions(n int) (drafts []draft) {
 	for _, shape := range []string{"%", "%", "%es", "% %", "% of %", "%ed by", "%ed in", "%ed", "%er"} {
 		c.grammars = append(c.grammars, newGrammars([]string{strings.ReplaceAll(shape, "%", nonsense)}, false, func(string) []string { return nil }))
 	}
-	for len(drafts) < n {
-		if d := c.compose(); d.text != "" {
-			drafts = append(drafts, d)
-		}
-	}
-	return drafts
+	return c
 }
 
 // similarWords returns what may stand for a word in a relation's name: its synonyms and its nearest pretrained
@@ -120,18 +114,6 @@ func (t *trainer) realiseAll(ctx context.Context, e *Engine, drafts []draft, dea
 		return ex, []finding{found}
 	})
 	return examples
-}
-
-// misnamedDrafts rewrites some given questions with a name that the graph lacks.
-func misnamedDrafts(examples []*example, n int) (drafts []draft) {
-	for _, ex := range examples[:min(len(examples), n)] {
-		best := ex.bestTarget()
-		if a, q := &ex.anchors[best.view.first], ex.question.Text; a.kind == nameAnchor && a.End > a.Start && best.view.second < 0 {
-			plain := strings.NewReplacer(firstName, " ", secondName, " ", anyNoun, " ")
-			drafts = append(drafts, draft{text: plain.Replace(q[:a.Start]) + firstName + plain.Replace(q[a.End:]), scene: ex.question.Scene, misnamed: true})
-		}
-	}
-	return drafts
 }
 
 // holdOut shuffles the questions and, if there are enough, takes a tenth for validation.

@@ -36,12 +36,18 @@ func profile(w *world, seed uint64) []relationProfile {
 			value, ok := w.value(f.Tail)
 			numbers += flag[int](ok)
 			dates += flag[int](ok && (value.IsDate || value.Number == float64(int(value.Number)) && value.Number >= 1000 && value.Number <= 2100))
-			chained += flag[int](len(g.Follow(f.Tail, 2*f.Relation)) > 0)
+			chained += flag[int](len(g.Follow(f.Tail, 2*f.Relation)) > 0 || alike(g, f))
 		}
 		n := len(p.facts)
-		p.numeric, p.dated, p.oneWay = 5*numbers > 4*n, 5*dates > 4*n, 50*chained <= n
+		p.numeric, p.dated, p.oneWay = 5*numbers > 4*n, 5*dates > 4*n, 20*chained <= n && n >= 3
 	}
 	return profiles
+}
+
+// alike reports whether the ends of a fact head another relation in common, as two people would.
+func alike(g *graph.Graph, f graph.Fact) bool {
+	steps, _ := g.Slots(f.Head)
+	return slices.ContainsFunc(steps, func(step graph.Step) bool { return step&1 == 0 && len(g.Follow(f.Tail, step)) > 0 })
 }
 
 // numericSteps marks the steps that lead to values.
@@ -50,5 +56,5 @@ func numericSteps(profiles []relationProfile) []bool {
 	for r, p := range profiles {
 		numeric[2*r] = p.numeric
 	}
-	return slices.Clip(numeric)
+	return numeric
 }

@@ -117,9 +117,8 @@ func slotRows(t *nn.Tape, views, from, to, stride int) []int32 {
 	return rows
 }
 
-// addTokens adds a bag for each token. In training some words are hidden, so that the model copes with new ones.
+// addTokens adds a bag for each token.
 func (b *batch) addTokens(t *nn.Tape, view marked) {
-	const forgetWord = 0.05
 	end := func(_ int, row int32) {
 		b.words.Add(row, 1)
 		b.words.Close()
@@ -127,7 +126,7 @@ func (b *batch) addTokens(t *nn.Tape, view marked) {
 	}
 	view.eachToken(func(at, token int) {
 		w := view.words[token]
-		if t.Training() && t.Rand.Float32() < forgetWord {
+		if t.Training() && t.Rand.Float32() < view.forget {
 			w.stem = rowUnknown
 		}
 		if view.matches[token].any() {

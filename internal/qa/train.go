@@ -90,20 +90,25 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	questions, heldOut := holdOut(t.Questions, t.Seed, len(t.Valid) == 0)
 	valid, _ := holdOut(append(heldOut, t.Valid...), t.Seed, false)
 	t.profiles = profile(newWorld(t.graph), t.Seed)
-	var drafts []draft
+	for r, p := range t.profiles {
+		t.relations[r].OneWay = p.oneWay
+	}
+	var written []draft
+	composer := t.newComposer()
 	if t.Config.Decoder == "" {
-		drafts = t.draftQuestions(min(8000+50*t.graph.NumRelations()+12000*flag[int](len(questions) < 1000), 60000))
+		written = drafts(min(8000+50*t.graph.NumRelations()+16000*flag[int](len(questions) < 1000), 60000), composer.compose)
 	} else if len(questions) == 0 {
 		return meta{}, errors.New("the paper preset needs questions with answers: give --questions FILE")
 	}
 	aliases := t.learnAliases(questions)
-	m := meta{Config: t.Config, Stems: t.vocabulary(questions, drafts, aliases), Aliases: aliases, Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
+	m := meta{Config: t.Config, Stems: t.vocabulary(questions, written, aliases), Aliases: aliases, Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
 	parser := (&Model{meta: m, lexicon: newLexicon(m.Stems, m.Pretrained, t.Vectors.tensor())}).Bind(t.graph, t.names)
 
 	examples, searched := t.searchAll(ctx, parser, questions, t.after(searchShare))
 	m.Constants = learnConstants(examples, &t.readings)
 	vote(examples, &t.readings)
 	t.given = slices.DeleteFunc(slices.Clone(examples), func(ex *example) bool { return len(ex.targets) == 0 })
+	setForgetting(t.given)
 	if err := t.noteSearch(ctx, len(questions), searched, examples); err != nil {
 		return m, err
 	}
@@ -115,7 +120,11 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 		return m, ctx.Err()
 	}
 	parser.model.Constants = m.Constants
-	composed := t.realiseAll(ctx, parser, append(drafts, misnamedDrafts(t.given, len(drafts)/25)...), t.after(composeShare))
+	if echoes := composer.echoer(t.given, t.readings.all); echoes != nil {
+		written = append(written, drafts(len(written)/4, echoes)...)
+		composer.Shuffle(len(written), func(i, j int) { written[i], written[j] = written[j], written[i] })
+	}
+	composed := t.realiseAll(ctx, parser, written, t.after(composeShare))
 	if len(composed) == 0 {
 		return m, errors.Join(ctx.Err(), errors.New("no question could be composed: give the entities names with `hoptrail import --labels FILE`"))
 	}
@@ -149,29 +158,27 @@ func (t *trainer) noteSearch(ctx context.Context, questions, searched int, examp
 // defaultJob draws its examples from the given questions and from the composed ones.
 func (t *trainer) defaultJob(e *Engine) train.Job {
 	const batch = 32
-	given := len(t.given)
-	if given > 0 { // few questions are repeated, so that they weigh as much as the composed ones
-		given *= (1000 + given - 1) / given
-	}
-	composed := min(len(t.composed), given/3+flag[int](len(t.given) < 1000)*given*2/3)
-	if given == 0 {
-		composed = len(t.composed)
-	}
+	// The given questions' share grows with their number: a few would soon be known by heart.
+	examples := max(len(t.given)*4/3, 4000)
+	given := int(float64(examples) * min(0.1+float64(len(t.given))/1000, 0.75) * flag[float64](len(t.given) > 0))
 	learners := make([]learner, t.Workers())
 	for i := range learners {
 		learners[i] = learner{worker: e.newWorker(nil), readings: t.readings.all}
 	}
 	return train.Job{
-		Optimizer: nn.Adam{Rate: 4e-3, Beta1: 0.9, Beta2: 0.99, Clip: 2, Decay: 0.02}, Examples: given + composed, Batch: batch,
-		CheckEvery: 250, Patience: 6, MinGain: 3e-4, Epochs: 30_000 * batch / float64(given+composed),
+		Optimizer: nn.Adam{Rate: 4e-3, Beta1: 0.9, Beta2: 0.99, Clip: 2, Decay: 0.02}, Examples: examples, Batch: batch,
+		CheckEvery: 250, Patience: 6, MinGain: 3e-4, Epochs: 30_000 * batch / float64(examples),
 		Loss: func(tape *nn.Tape, worker int, numbers []int) float64 {
 			l := &learners[worker]
 			l.tape, l.examples = tape, l.examples[:0]
 			for _, n := range numbers {
-				if n < given {
-					l.examples = append(l.examples, t.given[n%len(t.given)])
-				} else {
+				switch {
+				case n >= given:
 					l.examples = append(l.examples, pick(tape.Rand, t.composed))
+				case n < given/len(t.given)*len(t.given):
+					l.examples = append(l.examples, t.given[n%len(t.given)])
+				default:
+					l.examples = append(l.examples, pick(tape.Rand, t.given))
 				}
 			}
 			return l.loss()

@@ -38,6 +38,25 @@ func (t *trainer) vocabulary(given []Question, drafts []draft, aliases map[strin
 	return slices.Sorted(maps.Keys(stems))
 }
 
+// setForgetting hides words as often as a new question is likely to bring a new one: as often as a word was too
+// rare for the vocabulary. Hiding more would teach the model to answer about things that the graph does not record.
+func setForgetting(examples []*example) {
+	const most, enoughWordings = 0.08, 200
+	var words, unknown float32
+	seen := map[uint64]bool{}
+	for _, ex := range examples {
+		m := ex.mark(ex.bestTarget().view)
+		m.eachToken(func(_, token int) {
+			words++
+			unknown += flag[float32](ex.words[token].stem == rowUnknown)
+		}, func(int, int32) {})
+		seen[m.wording()] = true
+	}
+	for _, ex := range examples {
+		ex.forget = min(2*unknown/max(words, 1), most) * min(float32(len(seen))/enoughWordings, 1)
+	}
+}
+
 // likelyName returns the longest span that names a question's topic, or any entity if it gives no topic.
 func (t *trainer) likelyName(q Question, tokens []text.Token) (name text.Mention, found bool) {
 	mentions := t.names.Mentions(q.Text, tokens)
