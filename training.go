@@ -93,6 +93,7 @@ func (kb *KB) saveModel(ctx context.Context, name string, model store.Model, beg
 		return report, err
 	}
 	kb.forget(report.Model)
+	_ = kb.saveCurves(name, runs) // the model is safe, and is whole without them
 	report.Seconds, report.ExamplesPerSecond = time.Since(began).Seconds(), float64(runs[0].Examples)/runs[0].Seconds
 	return report, nil
 }

@@ -1,0 +1,91 @@
+// Shows answers beside the trails of the chosen one, or why there are none.
+
+import { chips, choice, count, entityLink, h, meter, notice, percent, put, sentence } from "./dom.js";
+import { distinct, trailFigure } from "./trail.js";
+
+/** Up to this many facts, all answers share one drawing. */
+const mostShared = 12;
+
+function factLine(fact) {
+  return h(
+    "li",
+    {},
+    h("bdi", {}, fact.head_label ?? fact.head),
+    " ",
+    h("span", { class: "relation" }, fact.relation_label ?? fact.relation),
+    " ",
+    h("bdi", {}, fact.tail_label ?? fact.tail),
+    fact.inferred && h("span", { class: "tag inferred" }, `inferred, ${percent(fact.probability)}`),
+    fact.scene && h("span", { class: "tag" }, "in the photo"),
+  );
+}
+
+function trailList(trail, i, all) {
+  return h(
+    "div",
+    { class: "facts" },
+    h("h3", {}, all.length > 1 ? `Trail ${i + 1} · weight ${percent(trail.weight)}` : "Trail"),
+    h("ol", {}, (trail.facts ?? []).map(factLine)),
+  );
+}
+
+function answerButton(answer) {
+  return h(
+    "button",
+    { type: "button", class: "answer" },
+    h("bdi", {}, answer.label),
+    h("span", { class: "probability" }, percent(answer.probability)),
+    meter(answer.probability),
+    answer.operation && h("span", { class: "tag" }, answer.operation),
+  );
+}
+
+/** guess, if given, returns the fact that an answer would add to the graph. */
+export function answersCard({ answers, linked, total = answers.length }, noun, guess = () => []) {
+  const factsOf = (answer) => [...answer.trails.flatMap((trail) => trail.facts ?? []), guess(answer)].flat();
+  const shared = distinct(answers.flatMap(factsOf)).length <= mostShared;
+  const evidence = h("div", { class: "evidence" });
+  const buttons = choice(answers.map(answerButton), (chosen) => {
+    const answer = answers[chosen];
+    const drawn = shared ? answers : [answer];
+    const picture = {
+      facts: drawn.flatMap(factsOf),
+      lit: factsOf(answer),
+      starts: linked.map(({ id }) => id),
+      ends: drawn.map(({ id }) => id).filter(Boolean),
+    };
+    put(
+      evidence,
+      picture.facts.length > 0 && trailFigure(picture),
+      h(
+        "div",
+        { class: "trails" },
+        answer.trails.map(trailList),
+        answer.note && h("p", { class: "muted" }, answer.note),
+      ),
+    );
+  });
+  const heading = total > answers.length ? `${answers.length} of ${count(total, noun)}` : count(total, noun);
+  return h("section", { class: "card answers" }, h("div", { class: "list" }, h("h2", {}, heading), buttons), evidence);
+}
+
+/** Says why there is no answer, and draws how far the trail got. */
+export function declined(result, ...advice) {
+  const facts = result.missing && [...(result.reached ?? []), { ...result.missing, missing: true }];
+  return notice(
+    "declined",
+    "No answer",
+    sentence(result.reason),
+    facts && trailFigure({ facts, starts: result.linked.map(({ id }) => id), ends: ["?"] }),
+    advice,
+  );
+}
+
+export const entityChips = (entities) => chips(entities.map((entity) => entityLink(entity, { class: "chip" })));
+
+export const untrained = (model, purpose) =>
+  notice(
+    "",
+    `No model to ${purpose} yet`,
+    sentence(`run \`hoptrail train ${model}\`; the server picks it up by itself`),
+  );
