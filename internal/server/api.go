@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"path"
+	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -19,6 +20,7 @@ func (s *Server) addAPI(mux *http.ServeMux) {
 	config.DocsPath = ""                             // that page loads its script from elsewhere
 	config.SchemasPath, config.CreateHooks = "", nil // a $schema field would set the JSON apart from the command line's
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}}
+	config.Transformers = []huma.Transformer{foldFaults}
 	api := humago.New(mux, config)
 
 	post[questionRecord](s, api, "/v1/ask", "Answer a question")
@@ -107,4 +109,19 @@ func (s *Server) problem(err error) error {
 	}
 	s.Log.Error("request failed", "error", err)
 	return huma.Error500InternalServerError(err.Error())
+}
+
+// foldFaults puts the first faults of a malformed request into the problem's detail. Left in their list, each would
+// repeat the whole request.
+func foldFaults(_ huma.Context, _ string, v any) (any, error) {
+	const mostFaults = 3
+	problem, ok := v.(*huma.ErrorModel)
+	if !ok || len(problem.Errors) == 0 {
+		return v, nil
+	}
+	var faults []string
+	for _, fault := range problem.Errors[:min(len(problem.Errors), mostFaults)] {
+		faults = append(faults, strings.TrimPrefix(fmt.Sprintf("%.80s: %s", fault.Location, fault.Message), ": "))
+	}
+	return huma.NewError(problem.Status, problem.Detail+": "+strings.Join(faults, "; ")+" (/openapi.json describes each request)"), nil
 }

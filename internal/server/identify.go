@@ -40,12 +40,7 @@ func (u *upload) Resolve(ctx huma.Context) []error {
 }
 
 func (s *Server) addIdentify(api huma.API) {
-	file := &huma.MediaType{Schema: &huma.Schema{Type: "string", Format: "binary"}}
 	op := s.operation(http.MethodPost, "/v1/identify", "Find and name the faces in a photo")
-	op.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
-		"image/jpeg": file, "image/png": file, "image/webp": file,
-		"multipart/form-data": {Schema: &huma.Schema{Type: "object", Properties: map[string]*huma.Schema{"photo": file.Schema}}},
-	}}
 	huma.Register(api, op, func(ctx context.Context, in *upload) (*body[identifyResult], error) {
 		if err := s.photos.enter(ctx); err != nil {
 			return nil, s.problem(err)
@@ -63,6 +58,13 @@ func (s *Server) addIdentify(api huma.API) {
 		}
 		return respond(ctx, s, photoRequest(photo))
 	})
+	// Only a copy describes the body, or the library would read it first.
+	item, file := api.OpenAPI().Paths[op.Path], &huma.MediaType{Schema: &huma.Schema{Type: "string", Format: "binary"}}
+	item.Post = new(*item.Post)
+	item.Post.RequestBody = &huma.RequestBody{Required: true, Content: map[string]*huma.MediaType{
+		"image/jpeg": file, "image/png": file, "image/webp": file,
+		"multipart/form-data": {Schema: &huma.Schema{Type: "object", Properties: map[string]*huma.Schema{"photo": file.Schema}}},
+	}}
 }
 
 // read returns the body, or the first file in it if it is a form.

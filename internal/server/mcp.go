@@ -33,11 +33,11 @@ func ServeMCP(ctx context.Context, live *hoptrail.Live, o Options, transport mcp
 }
 
 // askTool spares an agent's context window.
-type askTool struct{ askRequest }
+type askTool struct{ AskRequest }
 
 func (q askTool) answer(ctx context.Context, kb *hoptrail.KB) (hoptrail.Result, error) {
 	q.Top = cmp.Or(q.Top, 20)
-	return q.askRequest.answer(ctx, kb)
+	return q.AskRequest.answer(ctx, kb)
 }
 
 func addTool[In request[Out], Out any](r *runner, server *mcp.Server, name, description string) {

@@ -9,15 +9,16 @@ import (
 )
 
 // The tags of these requests give both protocols their schemas, against which each request is checked.
+// Those that others embed are exported, as the schemas leave out what is not.
 
-// detail is how much of an answer to give.
-type detail struct {
+// Detail is how much of an answer to give.
+type Detail struct {
 	Trails  *int `json:"trails,omitempty" minimum:"0" maximum:"10" doc:"The most trails for each answer; 2 unless given."`
 	Explain bool `json:"explain,omitempty" doc:"Add what the network attended to."`
 }
 
 // trails follows the root package, where 0 is the default and a negative number is none.
-func (d detail) trails() int {
+func (d Detail) trails() int {
 	if d.Trails == nil {
 		return 0
 	}
@@ -27,23 +28,24 @@ func (d detail) trails() int {
 // mostAnswers is the maximum in the tags below.
 const mostAnswers = 1000
 
-type askRequest struct {
+// AskRequest is a question, and how to answer it.
+type AskRequest struct {
 	Question string   `json:"question" example:"Where was the father of Ada Lovelace born?" doc:"A question in plain words that names its entities."`
 	Topics   []string `json:"topics,omitempty" doc:"The ids or names of what it is about. Otherwise they are found in its text."`
 	Scene    []string `json:"scene,omitempty" doc:"The ids of the people in a photo, left to right; an empty id is someone unknown."`
 	Top      int      `json:"top,omitempty" minimum:"0" maximum:"1000" doc:"The most answers. The result's total counts them all."`
 	Infer    bool     `json:"infer,omitempty" doc:"Let the link model supply a fact that the graph lacks. It is marked as inferred."`
-	detail
+	Detail
 }
 
-func (q askRequest) answer(ctx context.Context, kb *hoptrail.KB) (hoptrail.Result, error) {
+func (q AskRequest) answer(ctx context.Context, kb *hoptrail.KB) (hoptrail.Result, error) {
 	return kb.Ask(ctx, hoptrail.Question{Text: q.Question, Topics: q.Topics, Scene: q.Scene},
 		hoptrail.AskOptions{Top: cmp.Or(q.Top, mostAnswers), Trails: q.trails(), Infer: q.Infer, Explain: q.Explain})
 }
 
 // questionRecord lets a line of a question file be posted as it is.
 type questionRecord struct {
-	askRequest
+	AskRequest
 	Answers any    `json:"answers,omitempty" doc:"Ignored."`
 	Types   any    `json:"types,omitempty" doc:"Ignored."`
 	Image   string `json:"image,omitempty" doc:"Refused: the server reads no file or URL. Post the photo to /v1/identify, and pass on its scene."`
@@ -53,7 +55,7 @@ func (q questionRecord) answer(ctx context.Context, kb *hoptrail.KB) (hoptrail.R
 	if q.Image != "" {
 		return hoptrail.Result{}, fmt.Errorf(`%w: the server reads no file or URL; post the photo to /v1/identify, and send the "scene" that it returns in place of "image"`, hoptrail.ErrBadQuestion)
 	}
-	return q.askRequest.answer(ctx, kb)
+	return q.AskRequest.answer(ctx, kb)
 }
 
 type predictRequest struct {
@@ -61,7 +63,7 @@ type predictRequest struct {
 	Relation string `json:"relation" maxLength:"4096" example:"born_in" doc:"The id or name of the relation."`
 	Tail     string `json:"tail,omitempty" maxLength:"4096" doc:"The id or name of the tail, to predict heads."`
 	Top      int    `json:"top,omitempty" minimum:"0" maximum:"1000" doc:"The most answers; 10 unless given."`
-	detail
+	Detail
 }
 
 func (q predictRequest) answer(ctx context.Context, kb *hoptrail.KB) (hoptrail.Prediction, error) {

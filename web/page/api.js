@@ -35,7 +35,7 @@ async function call(path, options) {
   }
   if (response.ok) return response.json();
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.errors?.[0]?.message ?? problem.detail ?? `the server answered ${response.status}`);
+  throw new Error(problem.detail ?? `the server answered ${response.status}`);
 }
 
 export const get = (path, query, signal) => call(`${path}?${new URLSearchParams(query)}`, { signal });
