@@ -13,7 +13,7 @@ const (
 	tailNames = "tail object tailid objectid tailentity obj entity2 node2 e2 endid endnode toid targetid targetnode " +
 		"objekt objet objeto target dst destination dest to end value o t"
 	plainRelationNames = "relation predicate relationship relationtype relationshiptype relationid rel reltype pred edgetype edgelabel " +
-		"pradikat predicado beziehung relacion"
+		"verb pradikat predicado beziehung relacion"
 	relationNames = plainRelationNames + " property edge interaction attribute link type label r p"
 	idNames       = "id identifier entityid nodeid uri iri uid key"
 	nameNames     = "name label fullname displayname preflabel rdfslabel skospreflabel schemaname entityname"

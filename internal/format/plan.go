@@ -140,6 +140,10 @@ func (p *rowPlan) findRoles() error {
 		}
 	case p.id < 0 && p.Format != Entities && p.ID == "":
 		head, relation, tail := findTripleColumns(keys)
+		if relation >= 0 && mostly(column(p.table.sample, relation), func(cell string) bool { return oneOf(columnKey(cell), "directed undirected") }) {
+			keys[relation] = "" // Gephi's Type
+			relation = keys.find(relationNames)
+		}
 		// A timetable has a start and an end, and is no list of edges.
 		isEdges := relation >= 0 && oneOf(keys[relation], plainRelationNames) || keys.find("name title") < 0 || p.Format == Triples
 		if head >= 0 && tail >= 0 && isEdges || p.Head != "" || p.Tail != "" {

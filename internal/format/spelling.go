@@ -35,6 +35,11 @@ type ambiguous struct {
 type spellings struct {
 	*fileReader
 	dates, numbers convention
+	// ownNumbers has a convention for each relation, outside semicolon-separated files: there
+	// a stray "1,2" in one column must not turn another's 1.250 into 1250.
+	ownNumbers map[string]*convention
+	all        []*convention
+	noted      bool // that a year has two digits
 	// numeric says that the table is text, whose numbers a locale may have spelt.
 	numeric bool
 }
@@ -44,15 +49,21 @@ func newSpellings(f *fileReader, t *table) *spellings {
 	s.dates = convention{chosen: map[string]int{"dmy": 1, "mdy": 2}[f.Dates], question: "--dates dmy or --dates mdy"}
 	s.numbers = convention{chosen: map[string]int{"point": 1, "comma": 2}[f.Decimal], question: "--decimal point or --decimal comma"}
 	if t.dialect.separator != ';' { // which spreadsheets use where the decimal mark is a comma
-		s.numbers.usual = 1
+		s.numbers.usual, s.ownNumbers = 1, map[string]*convention{}
 	}
+	s.all = []*convention{&s.dates, &s.numbers}
 	return s
 }
 
 func (s *spellings) add(fact spelt) {
 	readings, c := dateReadings(fact.Tail), &s.dates
 	if readings == [2]string{} && s.numeric {
-		readings, c = numberReadings(fact.Tail), &s.numbers
+		if readings = numberReadings(fact.Tail); readings != [2]string{} {
+			c = s.numbersOf(fact.Relation)
+		} else if !s.noted && isDigit(fact.Tail[0]) && len(fact.Tail) <= len("31-Jan-24") && shortDate.MatchString(fact.Tail) {
+			s.noted = true
+			s.notef("line %d: %q is kept as text, not as a date, because its century is unknown: save dates with four-digit years", fact.line, fact.Tail)
+		}
 	}
 	switch {
 	case readings == [2]string{}:
@@ -69,6 +80,19 @@ func (s *spellings) add(fact spelt) {
 	}
 }
 
+var shortDate = regexp.MustCompile(`^\d\d?(/\d\d?/|[- ][A-Za-z]{3}[- ]|\.\d\d\.)\d\d$`)
+
+func (s *spellings) numbersOf(relation string) *convention {
+	if s.ownNumbers == nil {
+		return &s.numbers
+	}
+	if s.ownNumbers[relation] == nil {
+		own := s.numbers
+		s.ownNumbers[relation], s.all = &own, append(s.all, &own)
+	}
+	return s.ownNumbers[relation]
+}
+
 func (s *spellings) emit(fact spelt, tail string) {
 	if fact.typed && isDigits(tail) {
 		tail = literalID(tail, xsd+"integer", "")
@@ -78,7 +102,7 @@ func (s *spellings) emit(fact spelt, tail string) {
 
 // finish settles the cells that have two readings.
 func (s *spellings) finish() error {
-	for _, c := range []*convention{&s.dates, &s.numbers} {
+	for _, c := range s.all {
 		way := c.usual
 		if c.seen[0] != c.seen[1] {
 			way = map[bool]int{true: 1, false: 2}[c.seen[0]]

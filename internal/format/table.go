@@ -175,15 +175,15 @@ func quotesAll(sample []string, separator byte) bool {
 
 // findHeader takes the first row that isHeader accepts for the header, if only titles stand above it.
 func (t *table) findHeader(isHeader func([]string) bool) bool {
+	full := false // a row above is as full as one of data
 	for i, r := range t.sample[:min(len(t.sample), maxTitleRows)] {
-		if isHeader(r.cells) && (!r.comment || len(r.cells) == t.width) {
+		setOff := i > 0 && t.sample[0].filled() == 1 && r.line > t.sample[i-1].line+1
+		if isHeader(r.cells) && (!full || setOff) && (!r.comment || len(r.cells) == t.width) {
 			t.dropTitles(i)
 			t.takeHeader()
 			return true
 		}
-		if !r.comment && r.filled() >= min(t.width, 3) {
-			break
-		}
+		full = full || !r.comment && r.filled() >= min(t.width, 3)
 	}
 	return false
 }
