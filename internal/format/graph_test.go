@@ -176,6 +176,7 @@ func TestRefusalsNameLineAndRemedy(t *testing.T) {
 		"a\tr\tb\t0.5\nc\tr\td\t0.7\n": ":1: .*--head 1",
 		"a\tb\tr\nb\tc\tr\nc\ta\tr\n":  ":1: .*--head 1 --tail 2 --relation 3",
 		"Film,Director,Genre\nAlien,Scott,Horror\nHeat,Mann,Crime\n": ":1: .*--format table",
+		"a,r,b,0.5,x\nc,s,d,0.7,y\n":                                 ":1: .*--head 1",
 		"source,target,weight\na,b,1\n":                              "--relation-name",
 		"name,born\nAl,01/02/2024\n":                                 ":2: .*2024-02-01 or 2024-01-02.*--dates",
 		"name;size\nAl;1.234\n":                                      ":2: .*--decimal",

@@ -72,7 +72,8 @@ func (f *fileReader) firstRowNames(t *table, body []row) (bool, error) {
 	named, oneRowEach := keys.find(idNames+" "+nameNames), distinct(column(rest, left))
 	if !threeWide {
 		wide := len(first.cells) - left
-		return named >= 0 || contrasts > 0 || oneRowEach && (wide > 4 || wide == 4 && mostly(column(rest, left+1), isProperName)), nil
+		likely := contrasts > 0 || oneRowEach && (wide > 4 || wide == 4 && mostly(column(rest, left+1), isProperName))
+		return named >= 0 || likely && !slices.ContainsFunc(first.cells, isNumeric), nil
 	}
 	if named == left || !oneRowEach || chained(body, left) {
 		return named == left, nil
