@@ -15,6 +15,8 @@ import (
 type MemoryOptions struct {
 	// Paper selects the paper's sizes and its TransE start.
 	Paper bool
+	// Off leaves the memory out of the default preset.
+	Off bool
 	// Flat leaves out the layers of clusters, so that every query scans the base layer.
 	Flat bool
 	// Independent keeps each hop from building on the one before.
@@ -35,6 +37,8 @@ func (o MemoryOptions) Check() error {
 		return fmt.Errorf("unknown embedding model %q: use %s, %s or %s", o.Start, hmn.TransE, hmn.RotatE, hmn.ComplEx)
 	case o.Layers != 0 && (o.Layers < 2 || o.Layers > 4):
 		return fmt.Errorf("a memory has 2 to 4 layers, not %d; a flat memory has one", o.Layers)
+	case o.Off && o != MemoryOptions{Off: true}:
+		return errors.New("leaving the memory out goes with the default preset only, and with none of the memory's options")
 	case o.Flat && o.Layers != 0:
 		return errors.New("a flat memory has one layer: leave the number of layers out")
 	case o.StartOnly && (o.Flat || o.Independent || o.TiedKeys || o.Layers != 0):

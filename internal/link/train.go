@@ -73,6 +73,9 @@ func (t *trainer) trainNetworks(ctx context.Context, o MemoryOptions) error {
 	const fitShare, longestFit = 0.05, 10 * time.Second
 	both := t.settings
 	both.Deadline = both.Deadline.Add(-min(time.Duration(fitShare*float64(time.Until(both.Deadline))), longestFit))
+	if o.Off {
+		return t.trainWalker(ctx, both)
+	}
 	if o.Paper {
 		return t.trainMemory(ctx, o, both)
 	}
