@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"time"
 
 	"github.com/hoptrail/hoptrail/internal/format"
@@ -107,20 +106,5 @@ func validationNotes(valid heldOut, queries int) (notes []string) {
 
 // linkModel returns the model in the chosen file, or else the knowledge base's own.
 func (kb *KB) linkModel(chosen string) (*link.Model, error) {
-	path := kb.modelPath(link.Kind, chosen)
-	model, err := cached(kb, path, func() (*link.Model, error) {
-		stored, err := store.ReadModel(path, link.Kind)
-		if err != nil {
-			return nil, err
-		}
-		model, err := link.Load(kb.graph, stored)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w; train the model again", path, err)
-		}
-		return model, nil
-	})
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("%w at %s: run `hoptrail train link`", ErrNoModel, path)
-	}
-	return model, err
+	return loadModel(kb, link.Kind, link.Kind, chosen, func(stored store.Model) (*link.Model, error) { return link.Load(kb.graph, stored) })
 }

@@ -56,7 +56,7 @@ func TestLinkCommands(t *testing.T) {
 	query := []string{"predict", "--head", "person0", "--relation", "citizen_of"}
 	b.expect(1, "hoptrail train link", "", query...)
 	b.expect(1, "use ids, not names", "Ada\tknows\tBob\n", "train", "link", "--valid", "-")
-	b.expect(0, "validation mrr", tsvOf(b.missing[20:]), "train", "link", "--valid", "-", "--steps", "120")
+	b.expect(0, "validation mrr", tsvOf(b.missing[20:]), "train", "link", "--valid", "-", "--steps", "80")
 	b.expect(0, "person0 ─lives_in→ town", "", query...)
 	if full := decodeLine[hoptrail.Prediction](t, b.expect(0, "", "", "predict", "--head", "person1", "--relation", "citizen_of", "--json")); full.Answers[0].Probability > 0.1 {
 		t.Errorf("nobody has two countries, yet %+v", full.Answers[0])

@@ -86,40 +86,16 @@ type queryLine struct {
 	fault error
 }
 
-// predictBatch answers whatever lines have arrived, all at once, so that a file keeps every core
-// busy and a pipe gets each answer without delay.
 func (a *app) predictBatch(ctx context.Context, kb *hoptrail.KB, path string, input format.Input, o hoptrail.PredictOptions) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	lines := make(chan queryLine, max(min(512, (1<<17)/o.Top), 2))
-	var readErr error
-	go func() {
-		defer close(lines)
-		readErr = format.ReadQueryLines(path, input, func(q format.Query, fault error) error {
-			select {
-			case lines <- queryLine{hoptrail.LinkQuery(q.Triple), fault}:
-			case <-ctx.Done():
-			}
-			return ctx.Err()
+	read := func(emit func(queryLine) error) error {
+		return format.ReadQueryLines(path, input, func(q format.Query, fault error) error {
+			return emit(queryLine{hoptrail.LinkQuery(q.Triple), fault})
 		})
-	}()
-	for {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case line, ok := <-lines:
-			if !ok {
-				return readErr
-			}
-			arrived := []queryLine{line}
-			for range len(lines) {
-				arrived = append(arrived, <-lines)
-			}
-			if err := a.predictLines(ctx, kb, arrived, o); err != nil {
-				return err
-			}
-		}
 	}
+	const mostLines, mostAnswers = 512, 1 << 17
+	return inBatches(ctx, max(min(mostLines, mostAnswers/o.Top), 2), read, func(lines []queryLine) error {
+		return a.predictLines(ctx, kb, lines, o)
+	})
 }
 
 func (a *app) predictLines(ctx context.Context, kb *hoptrail.KB, lines []queryLine, o hoptrail.PredictOptions) error {

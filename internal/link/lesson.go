@@ -35,8 +35,7 @@ func newSyllabus(g *graph.Graph, valid []graph.Fact) *syllabus {
 // weigh favours the relations that validation asks about. A rare one is not drawn so often that it
 // is learned by heart, and every relation keeps a share.
 func (s *syllabus) weigh(valid []graph.Fact) {
-	const mostBoost = 16
-	askedShare := knob("ASKED", 0.75)
+	const askedShare, mostBoost = 0.75, 16
 	asked := make([]float64, len(s.facts))
 	for _, f := range valid {
 		asked[f.Relation] += 1 / float64(len(valid))
@@ -83,19 +82,11 @@ type lesson struct {
 	answers []graph.Entity
 }
 
-var retries = int(knob("RETRY", 8))
-var extraShare, mostExtra = knob("EXTRA", 0.1), knob("MOSTEXTRA", 8)
-
 // draw picks a fact and a direction. It hides some other answers of the same query too, as each
 // adds to what the one walk teaches.
 func (s *syllabus) draw(l *lesson, rng *rand.Rand) {
-	at := rng.Float64() * s.cumulative[len(s.cumulative)-1]
-	facts := s.facts[sort.Search(len(s.cumulative)-1, func(r int) bool { return s.cumulative[r] > at })]
-	f := facts[rng.IntN(len(facts))]
-	for try := 0; s.apart && try < retries && len(s.between(l.Hidden[:0], f.Head, f.Tail)) > 1; try++ {
-		f = facts[rng.IntN(len(facts))]
-	}
-	c := casesOf(f)[rng.IntN(2)]
+	const extraShare, mostExtra = 0.1, 8
+	c := casesOf(s.drawFact(rng))[rng.IntN(2)]
 	l.Source, l.Step, l.Hidden, l.answers = c.Source, c.Step, l.Hidden[:0], append(l.answers[:0], c.answer)
 
 	all := s.graph.Follow(c.Source, c.Step)
@@ -109,6 +100,18 @@ func (s *syllabus) draw(l *lesson, rng *rand.Rand) {
 			l.Hidden = s.between(l.Hidden, c.Source, e)
 		} else {
 			l.Hidden = append(l.Hidden, graph.FactOf(c.Source, c.Step, e))
+		}
+	}
+}
+
+// drawFact prefers a fact that is alone between its entities, if the missing ones are.
+func (s *syllabus) drawFact(rng *rand.Rand) graph.Fact {
+	const retries = 8
+	at := rng.Float64() * s.cumulative[len(s.cumulative)-1]
+	facts := s.facts[sort.Search(len(s.cumulative)-1, func(r int) bool { return s.cumulative[r] > at })]
+	for try := 0; ; try++ {
+		if f := facts[rng.IntN(len(facts))]; !s.apart || try == retries || len(s.between(nil, f.Head, f.Tail)) == 1 {
+			return f
 		}
 	}
 }

@@ -50,7 +50,7 @@ func must[T any](value T, err error) T {
 var citizensModel = sync.OnceValue(func() store.Model {
 	facts, missing := testenv.Citizens("", 200)
 	g := graphOf(facts)
-	return must(Train(context.Background(), g, factsIn(g, missing), MemoryOptions{}, forSteps(120))).Stored
+	return must(Train(context.Background(), g, factsIn(g, missing), MemoryOptions{}, forSteps(80))).Stored
 })
 
 func TestAPlantedRuleCarriesOverToOtherEntitiesAndRelationOrders(t *testing.T) {
@@ -171,8 +171,8 @@ func TestEvaluateAgreesWithTheOrderOfPredictions(t *testing.T) {
 
 func TestTheSameSeedAndStepsGiveTheSameModel(t *testing.T) {
 	facts, _ := testenv.Citizens("", 120)
-	first := must(Train(t.Context(), graphOf(facts), nil, MemoryOptions{}, forSteps(12)))
-	second := must(Train(t.Context(), graphOf(facts), nil, MemoryOptions{}, forSteps(12)))
+	first := must(Train(t.Context(), graphOf(facts), nil, MemoryOptions{}, forSteps(6)))
+	second := must(Train(t.Context(), graphOf(facts), nil, MemoryOptions{}, forSteps(6)))
 	if !reflect.DeepEqual(first.Stored, second.Stored) || first.Validation.Queries == 0 {
 		t.Errorf("the models differ, or none of the facts were held out: %+v", first.Validation)
 	}

@@ -37,6 +37,8 @@ type Job struct {
 	// would take over an eighth of the time. A Patience of 0 never stops early.
 	Patience, CheckEvery int
 	MinGain              float64
+	// Noise is how far Validate wavers by chance. Later weights win unless they score more than this below the peak.
+	Noise float64
 	// BeforeStep, if set, runs between steps, with the share of the schedule that is done.
 	BeforeStep func(step int, done float64)
 	// Watch, if set, returns values to record in the curve at each validation.
@@ -149,7 +151,7 @@ type state struct {
 	// Updates counts steps over all runs, Step those of this schedule.
 	Updates, Step int
 	Done          float64
-	Loss          float64
+	Loss, Peak    float64
 	Stalls        int
 }
 

@@ -38,10 +38,13 @@ func (r *run) validate(ctx context.Context) {
 		return
 	}
 	r.state.Stalls++
-	if r.best == nil || point.Score > report.Best+r.MinGain {
+	if r.best == nil || point.Score > r.state.Peak+r.MinGain {
 		r.state.Stalls = 0
 	}
-	if r.best == nil || point.Score >= report.Best {
+	if r.best == nil || point.Score > r.state.Peak {
+		r.state.Peak = point.Score
+	}
+	if point.Score >= r.state.Peak-r.Noise {
 		report.Best = point.Score
 		r.keepBest()
 	}

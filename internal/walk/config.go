@@ -24,23 +24,31 @@ func (c Config) Check() error {
 	return nil
 }
 
-// ConfigFor chooses a shape for a graph, given about how many queries training will see.
+// ConfigFor chooses a shape for a graph, given about how many queries there is time to train on.
+// Only Spread shapes the weights, and it depends on the graph alone, so training can resume under
+// another budget.
 func ConfigFor(g *graph.Graph, queries int) Config {
-	c := Config{Spread: depth(g), Edges: 4096, Finalists: 128}
-	return c
+	switch spread := depth(g); {
+	case queries < 250_000:
+		return Config{spread, 2048, 128}
+	case queries < 1_000_000:
+		return Config{spread, 4096, 192}
+	default:
+		return Config{spread, 8192, 256}
+	}
 }
 
-// depth is the number of hops after which a typical walk has seen a good part of the graph, or
+// depth is one more than the hops after which a typical walk has seen a good part of the graph, or
 // all that it can: few on a dense graph, many on a sparse one.
 func depth(g *graph.Graph) int {
-	const samples, least, most = 33, 3, 6
+	const samples, least, most = 33, 4, 7
 	enough, targets := min(g.NumEntities()/2, 8000), g.Targets()
 	if len(targets) == 0 {
 		return least
 	}
 	hops := make([]int, samples)
 	for i := range hops {
-		hops[i] = hopsToSee(g, targets[i*len(targets)/samples], enough, most)
+		hops[i] = hopsToSee(g, targets[i*len(targets)/samples], enough, most-1) + 1
 	}
 	slices.Sort(hops)
 	return max(hops[samples/2], least)

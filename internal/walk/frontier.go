@@ -26,9 +26,6 @@ type frontier struct {
 	thinned  []graph.Entity
 }
 
-// edgesPerSender bounds how many entities offer their slots for a budget of edges.
-var edgesPerSender = int32(knob("EPS", 8))
-
 // offer is a slot that could be walked.
 type offer struct {
 	sender      int32 // a place
@@ -68,13 +65,19 @@ func (f *frontier) reset(hidden []graph.Fact) {
 	f.hide(hidden)
 }
 
-// touch returns e's place, giving it one if need be.
-func (f *frontier) touch(e graph.Entity) int32 {
-	if f.places[e] == 0 {
-		f.entities = append(f.entities, e)
-		f.places[e] = int32(len(f.entities))
+// touch replaces each entity by its place, giving it one if need be. It does not branch, as there
+// is no telling which are new.
+func (f *frontier) touch(list []int32) {
+	n := int32(len(f.entities))
+	entities, places := slices.Grow(f.entities, len(list))[:int(n)+len(list)], f.places
+	for i, e := range list {
+		isNew := (places[e] - 1) >> 31 // all ones or all zeros
+		entities[n] = e
+		n -= isNew
+		places[e] |= n & isNew
+		list[i] = places[e] - 1
 	}
-	return f.places[e] - 1
+	f.entities = entities[:n]
 }
 
 // describe lists what the signatures of the entities without a state are made of: how often each
@@ -100,9 +103,11 @@ type appeals struct {
 	ofLogSize       float32
 }
 
-// choose picks the slots that are worth most, up to a budget of edges, and touches their targets.
-// A slot with more than widest facts is sampled evenly.
-func (f *frontier) choose(r *round, a appeals, budget, widest int32) {
+// offer lists the slots of the most appealing entities. A slot that would use much of the budget
+// of edges is offered in part.
+func (f *frontier) offer(a appeals, budget int32) {
+	const edgesPerSender = 8
+	widest := uint32(budget / 4)
 	f.offers, f.appeal, f.costs = f.offers[:0], f.appeal[:0], f.costs[:0]
 	for _, sender := range f.pick(a.ofPlace, nil, budget/edgesPerSender) {
 		s := f.slots(f.entities[sender])
@@ -110,28 +115,30 @@ func (f *frontier) choose(r *round, a appeals, budget, widest int32) {
 			size := s.bounds[i+1] - s.bounds[i]
 			f.offers = append(f.offers, offer{sender, step, s.bounds[i], size})
 			f.appeal = append(f.appeal, a.ofPlace[sender]+a.ofStep[step]+a.ofLogSize*logOfLevel[level(size)])
-			f.costs = append(f.costs, int32(min(size, uint32(widest))))
+			f.costs = append(f.costs, int32(min(size, widest)))
 		}
 	}
+}
+
+// choose takes the offers that are worth most, up to a budget of edges, and touches their targets.
+func (f *frontier) choose(r *round, budget int32) {
 	f.arrivals = f.arrivals[:0]
 	for _, i := range f.pick(f.appeal, f.costs, budget) {
 		o, taken := f.offers[i], f.costs[i]
-		targets := f.slots(f.entities[o.sender]).targets[o.first:][:o.size]
-		if len(targets) > int(taken) {
-			targets = f.thin(targets, int(taken))
-		}
-		for _, e := range targets {
-			f.arrivals = append(f.arrivals, f.touch(e))
-		}
+		f.arrivals = append(f.arrivals, f.thin(f.slots(f.entities[o.sender]).targets[o.first:][:o.size], int(taken))...)
 		r.routes.Options = append(r.routes.Options, nn.Route{
 			From: f.rows[o.sender], Step: o.step, Edges: taken, LogSize: logOfLevel[level(o.size)], Appeal: f.appeal[i],
 		})
 	}
+	f.touch(f.arrivals)
 	f.reached = int32(len(f.entities))
 }
 
-// thin returns n evenly spaced targets, which hold until the next call.
+// thin returns at most n targets, evenly spaced. They hold until the next call.
 func (f *frontier) thin(targets []graph.Entity, n int) []graph.Entity {
+	if len(targets) <= n {
+		return targets
+	}
 	f.thinned = resize(f.thinned, n)
 	for i := range n {
 		f.thinned[i] = targets[i*len(targets)/n]
@@ -150,14 +157,14 @@ func (f *frontier) deliver(r *round) {
 	for place, count := range cursors {
 		cursors[place] = first
 		if count > 0 {
-			r.Receivers = append(r.Receivers, kernel.Receiver{Own: f.rows[place], First: first, Count: count, Scale: damping(uint32(count), K.Recv)})
+			r.Receivers = append(r.Receivers, kernel.Receiver{Own: f.rows[place], First: first, Count: count, Scale: halfDamping[level(uint32(count))]})
 			r.places = append(r.places, int32(place))
 			first += count
 		}
 	}
 	edges, routes, arrivals := resize(r.Edges, int(first)), resize(r.routes.OfEdge, int(first)), f.arrivals
 	for i, route := range r.routes.Options {
-		edge := kernel.Edge{From: route.From, Step: route.Step, Weight: damping(uint32(route.Edges), K.Send)}
+		edge := kernel.Edge{From: route.From, Step: route.Step, Weight: halfDamping[level(uint32(route.Edges))]}
 		for _, place := range arrivals[:route.Edges] {
 			at := cursors[place]
 			cursors[place]++
@@ -168,17 +175,16 @@ func (f *frontier) deliver(r *round) {
 	f.cursors, r.Edges, r.routes.OfEdge = cursors, edges, routes
 }
 
-// consult has each finalist hear from all its neighbours that the walk has reached, looking at no
-// more than widest facts of a slot.
-func (f *frontier) consult(r *round, finalists []int32, widest int) {
+// consult plans for each finalist to hear from all its neighbours that the walk has reached; a large
+// slot is sampled. A plan names places where a round names rows.
+func (f *frontier) consult(r *round, finalists []int32) {
+	const widest = 256
+	r.reset()
 	for _, place := range finalists {
-		s, start := f.slots(f.entities[place]), len(r.Edges)
+		s := f.slots(f.entities[place])
 		for i, step := range s.steps {
-			neighbours := s.targets[s.bounds[i]:s.bounds[i+1]]
-			if len(neighbours) > widest {
-				neighbours = f.thin(neighbours, widest)
-			}
-			edge := kernel.Edge{Step: step ^ 1, Weight: damping(uint32(len(neighbours)), K.Pull)}
+			neighbours := f.thin(s.targets[s.bounds[i]:s.bounds[i+1]], widest)
+			edge := kernel.Edge{Step: step ^ 1, Weight: fullDamping[level(uint32(len(neighbours)))]}
 			n := len(r.Edges)
 			edges := slices.Grow(r.Edges, len(neighbours))[:n+len(neighbours)]
 			for _, e := range neighbours { // written without a branch, as about half are reached
@@ -188,9 +194,17 @@ func (f *frontier) consult(r *round, finalists []int32, widest int) {
 			}
 			r.Edges = edges[:n]
 		}
-		for i := start; i < len(r.Edges); i++ {
-			r.Edges[i].From = f.rows[r.Edges[i].From]
-		}
-		r.receive(place, f.rows[place], damping(uint32(len(s.steps)), K.PullRecv))
+		r.receive(place, place, fullDamping[level(uint32(len(s.steps)))])
+	}
+}
+
+// bind fills r with the messages of a plan, between the entities' latest states.
+func (f *frontier) bind(r, plan *round) {
+	r.Receivers, r.Edges, r.places = append(r.Receivers, plan.Receivers...), append(r.Edges, plan.Edges...), append(r.places, plan.places...)
+	for i := range r.Receivers {
+		r.Receivers[i].Own = f.rows[r.Receivers[i].Own]
+	}
+	for i := range r.Edges {
+		r.Edges[i].From = f.rows[r.Edges[i].From]
 	}
 }

@@ -18,14 +18,12 @@ const (
 )
 
 func (w *Walker) kinship(t *nn.Tape) *nn.Tensor {
+	const kinSample = 48 // entities on each side
 	kin := t.Zeros(2*w.graph.NumRelations()+1, kinshipWidth)
 	set := func(step graph.Step, column int, value float32) {
 		kin.Row(int(step))[column], kin.Row(int(step ^ 1))[column+1] = value, value
 	}
 	set(w.query.Step, kinSame, 1)
-	if noKin {
-		return kin
-	}
 	counts := t.Floats(kin.Rows - 1)
 	for side, column := range []int{kinFromTarget, kinFromSource} {
 		clear(counts)
@@ -44,8 +42,3 @@ func (w *Walker) kinship(t *nn.Tape) *nn.Tensor {
 	}
 	return kin
 }
-
-var (
-	kinSample = int(knob("KINSAMPLE", 48))
-	noKin     = knob("NOKIN", 0) > 0
-)

@@ -22,9 +22,13 @@ func tabulate(f func(count float64) float64) (table [numLevels]float32) {
 	return table
 }
 
-var logOfLevel = tabulate(math.Log)
-
-func damping(count uint32, table *[numLevels]float32) float32 { return table[level(count)] }
+var (
+	logOfLevel = tabulate(math.Log)
+	// Many messages count for more than one, but not in proportion. They are damped by the square root
+	// of their number in all: a fourth root at the sender and one at the receiver.
+	halfDamping = tabulate(func(count float64) float64 { return math.Pow(count, -0.25) })
+	fullDamping = tabulate(func(count float64) float64 { return math.Pow(count, -0.5) })
+)
 
 // levelStates holds a state for each level. Its lanes grow with the count at different rates, and
 // those of level 0 are 0.

@@ -14,40 +14,44 @@ import (
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
 
-const width = nn.StateWidth
-
-var (
-	queryWidth   = int(knob("QW", 32))
-	contextWidth = queryWidth + width
+const (
+	width = nn.StateWidth
+	// The context of a query is its step's vector and its source's signature.
+	contextWidth = 2 * width
+	// The finalists go through layers that hear from neighbours, and then through some that do not.
+	hearingLayers, silentLayers = 2, 2
 )
 
-// Model holds the weights. The context of a query is its step's vector and its source's signature.
+// StepSuffix ends the names of the weights that have one row for each step, and one more.
+const StepSuffix = ".steps"
+
+// Model holds the weights.
 type Model struct {
 	Config
-	queries   *nn.Param
-	signature struct {
-		table stepTable
-		gain  dial
-	}
-	start         dial
-	keys          stepTable // what the routers know of a step
-	spread        []spreadLayer
-	refine        []layer
-	coarse, fine  dial
-	restOfTheMass dial
+	queries        *nn.Param
+	signatures     stepTable
+	signatureGain  dial
+	start          dial      // marks the source
+	keys           stepTable // what the routers know of a step
+	spread         []spreadLayer
+	refine         []layer
+	coarse, fine   dial // read the scores of the two stages
+	untouchedShare dial
 }
 
-// NewModel adds the weights for a graph of so many relations to ps. Those whose name ends in
-// StepSuffix have one row for each step, and one more.
+// NewModel adds the weights for a graph of so many relations to ps.
 func NewModel(ps *nn.Params, config Config, relations int) *Model {
 	rows := 2*relations + 1
-	m := &Model{Config: config, queries: ps.Normal("walk.query"+StepSuffix, rows, queryWidth, knob("QINIT", 0.5))}
-	m.signature.table = newStepTable(ps, "walk.signature", rows, queryWidth, knob("SINIT", 0.1), 0)
-	m.signature.gain = newDial(ps, "walk.signature.gain", queryWidth, width, knob("SGAIN", 0.5), 0)
-	m.start = newDial(ps, "walk.start", contextWidth, width, knob("START", 2), 1)
-	m.keys = newStepTable(ps, "walk.keys", rows, contextWidth, 0.1, 0)
+	m := &Model{
+		Config:        config,
+		queries:       ps.Normal("walk.query"+StepSuffix, rows, width, 0.5),
+		signatures:    newStepTable(ps, "walk.signature", rows, width, 0.1, 0),
+		signatureGain: newDial(ps, "walk.signature.gain", width, width, 0.5, 0),
+		start:         newDial(ps, "walk.start", contextWidth, width, 2, 1),
+		keys:          newStepTable(ps, "walk.keys", rows, contextWidth, 0.1, 0),
+	}
 	for i := range config.Spread {
-		name := fmt.Sprintf("walk.spread%d", i)
+		name := fmt.Sprint("walk.spread", i)
 		m.spread = append(m.spread, spreadLayer{
 			layer:     newLayer(ps, name, rows),
 			probe:     newDial(ps, name+".probe", contextWidth, width, 0, 0),
@@ -55,61 +59,61 @@ func NewModel(ps *nn.Params, config Config, relations int) *Model {
 			ofLogSize: ps.Constant(name+".size", 1, 1, -0.5),
 		})
 	}
-	for i := range int(knob("REFINE", 2)) {
-		m.refine = append(m.refine, newLayer(ps, fmt.Sprintf("walk.refine%d", i), rows))
-	}
-	for i := range int(knob("PONDER", 1)) {
-		m.refine = append(m.refine, newLayer(ps, fmt.Sprintf("walk.ponder%d", i), 0))
+	for i := range hearingLayers + silentLayers {
+		if i == hearingLayers {
+			rows = 0
+		}
+		m.refine = append(m.refine, newLayer(ps, fmt.Sprint("walk.refine", i), rows))
 	}
 	m.coarse = newDial(ps, "walk.coarse", contextWidth, width, 0, 0.05)
 	m.fine = newDial(ps, "walk.fine", contextWidth, width, 0, 0.05)
-	m.restOfTheMass = newDial(ps, "walk.rest", contextWidth, 1, 0, 0)
+	m.untouchedShare = newDial(ps, "walk.untouched", contextWidth, 1, 0, 0)
 	return m
 }
 
-// StepSuffix ends the names of the weights that are kept by step.
-const StepSuffix = ".steps"
-
-// dial is a vector that depends on the query. At first it hardly does, so that what one relation
-// teaches serves all.
+// dial is a vector that depends on the query. At first it hardly does, and it learns to slowly, so
+// that what one relation teaches serves all.
 type dial struct {
 	linear nn.Linear
 	mean   float32
 }
 
-func newDial(ps *nn.Params, name string, in, out int, mean, deviation float64) dial {
-	linear := nn.Linear{Weight: ps.Normal(name+".weight", in, out, knob("DINIT", 0.02)), Bias: ps.Normal(name+".bias", 1, out, deviation)}
-	linear.Weight.Rate = float32(knob("DRATE", 0.15))
-	return dial{linear, float32(mean)}
+func newDial(ps *nn.Params, name string, in, out int, mean float32, deviation float64) dial {
+	linear := nn.Linear{Weight: ps.Normal(name+".weight", in, out, 0.02), Bias: ps.Normal(name+".bias", 1, out, deviation)}
+	linear.Weight.Rate = 0.15
+	return dial{linear, mean}
 }
 
 func (d dial) at(t *nn.Tape, context *nn.Tensor) *nn.Tensor {
-	return t.Affine(d.linear.Forward(t, t.Dropout(context, dropCtx)), 1, d.mean)
+	return t.Affine(d.linear.Forward(t, context), 1, d.mean)
 }
 
-// stepTable gives each step a vector for one query: its own, turned by the query, plus a term
-// from how the step relates to the query's step.
+// stepTable gives each step a vector for one query: its own, turned and shifted by the query, plus
+// a term from its kinship with the query's step.
 type stepTable struct {
 	own, ofKinship *nn.Param
-	gain, shift    dial
+	turn, shift    dial
 }
 
-func newStepTable(ps *nn.Params, name string, rows, context int, deviation, shared float64) stepTable {
+// newStepTable takes the deviations of each step's own vector and of the shift that all share.
+func newStepTable(ps *nn.Params, name string, rows, context int, own, shared float64) stepTable {
 	s := stepTable{
-		own:       ps.Normal(name+StepSuffix, rows, width, deviation),
-		ofKinship: ps.Normal(name+".kinship", kinshipWidth, width, knob("KINIT", 0.3)),
-		gain:      newDial(ps, name+".turn", context, width, 1, 0),
+		own:       ps.Normal(name+StepSuffix, rows, width, own),
+		ofKinship: ps.Normal(name+".kinship", kinshipWidth, width, 0.3),
+		turn:      newDial(ps, name+".turn", context, width, 1, 0),
 		shift:     newDial(ps, name+".shift", context, width, 0, shared),
 	}
-	s.own.Rate = float32(knob("SRATE", 2))
+	s.own.Rate = 2 // a step takes part in few queries
 	return s
 }
 
 func (s stepTable) at(t *nn.Tape, context, kinship *nn.Tensor) *nn.Tensor {
-	return t.Modulate(t.Dropout(t.Use(s.own), dropOwn), s.gain.at(t, context), s.shift.at(t, context), kinship, t.Use(s.ofKinship))
+	const dropout = 0.15 // keeps a small graph's relations from being learned by heart
+	own := t.Dropout(t.Use(s.own), dropout)
+	return t.Modulate(own, s.turn.at(t, context), s.shift.at(t, context), kinship, t.Use(s.ofKinship))
 }
 
-// layer turns messages into states. One without a table gets no messages.
+// layer turns messages into states. One with no rows in its table gets no messages.
 type layer struct {
 	table      stepTable
 	mix        *nn.Param
@@ -118,13 +122,12 @@ type layer struct {
 
 func newLayer(ps *nn.Params, name string, rows int) layer {
 	l := layer{
-		mix:  ps.Normal(name+".mix", kernel.InboxWidth, width, knob("MINIT", 0.1)),
-		bias: newDial(ps, name+".bias", contextWidth, width, 0, knob("BINIT", 0.3)),
+		mix:  ps.Normal(name+".mix", kernel.InboxWidth, width, 0.1),
+		bias: newDial(ps, name+".bias", contextWidth, width, 0, 0.3),
 		gain: newDial(ps, name+".gain", contextWidth, width, 1, 0),
 	}
-	l.mix.Rate = float32(knob("MRATE", 1))
 	if rows > 0 {
-		l.table = newStepTable(ps, name, rows, contextWidth, knob("TINIT", 0.3), knob("TSHARED", 0.5))
+		l.table = newStepTable(ps, name, rows, contextWidth, 0.3, 0.5)
 	}
 	return l
 }
@@ -132,7 +135,7 @@ func newLayer(ps *nn.Params, name string, rows int) layer {
 func (l layer) hears() bool { return l.table.own != nil }
 
 func (l layer) at(t *nn.Tape, context, kinship *nn.Tensor) nn.HopWeights {
-	w := nn.HopWeights{Mix: t.Use(l.mix), Bias: l.bias.at(t, context), Gain: t.Dropout(l.gain.at(t, context), dropGain), Table: t.New(0, width)}
+	w := nn.HopWeights{Mix: t.Use(l.mix), Bias: l.bias.at(t, context), Gain: l.gain.at(t, context), Table: t.New(0, width)}
 	if l.hears() {
 		w.Table = l.table.at(t, context, kinship)
 	}

@@ -53,7 +53,7 @@ func (w *Walker) Scores(t *nn.Tape) Scores {
 func (w *Walker) Place(e graph.Entity) int { return int(w.places[e]) - 1 }
 
 // coarseShare is the weight of the first stage's own loss, which keeps its choice of finalists good.
-var coarseShare = float32(knob("COARSE", 0.3))
+const coarseShare = 0.15
 
 // Loss sets the gradient of the last walk's loss, and returns it: the mean cross-entropy of each of
 // the answers against all entities that are none.

@@ -1,6 +1,8 @@
 package walk
 
 import (
+	"slices"
+
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
@@ -28,6 +30,7 @@ type Walker struct {
 	signature    nn.HopWeights
 	known        []int32 // places of the answers that the graph already has
 	finalists    []int32 // places, in order
+	hearing      round   // the plan of who the finalists hear from
 	coarseRows   []int32 // each entity's state after spreading
 	coarse, fine reading // for every entity; for the finalists
 	rest         *nn.Tensor
@@ -41,13 +44,11 @@ type reading struct{ vector, scores *nn.Tensor }
 
 // NewWalker returns a walker. The model must have been made for the graph's relations.
 func NewWalker(m *Model, terrain *Terrain) *Walker {
-	w := &Walker{model: m, terrain: terrain, steering: float32(knob("STEER", 0.1))}
+	w := &Walker{model: m, terrain: terrain, steering: 0.1}
 	w.graph, w.places = terrain.graph, make([]int32, terrain.graph.NumEntities())
-	w.flow.Carriers = int(knob("CARRIERS", 256))
+	w.flow.Carriers = 256
 	return w
 }
-
-var widestPull = int(knob("WIDEST", 256))
 
 // Walk scores the answers to q. Its results hold until the next walk, or until the tape is reset.
 func (w *Walker) Walk(t *nn.Tape, q Query) {
@@ -62,14 +63,13 @@ func (w *Walker) Walk(t *nn.Tape, q Query) {
 	for _, l := range m.spread {
 		w.spread(l.router(t, context, keys), l.at(t, context, kinship))
 	}
-	for e := range w.popular(q.Step, popularSize) {
-		w.touch(e)
-	}
+	w.touch(slices.AppendSeq(t.Ints(popularSize)[:0], w.popular(q.Step, popularSize)))
 	w.sign()
 	w.coarseRows = append(w.coarseRows[:0], w.rows...)
 	w.coarse = w.read(w.rows, m.coarse.at(t, context))
 
 	w.chooseFinalists(t)
+	w.consult(&w.hearing, w.finalists)
 	for _, l := range m.refine {
 		w.refine(l, l.at(t, context, kinship))
 	}
@@ -77,7 +77,7 @@ func (w *Walker) Walk(t *nn.Tape, q Query) {
 	for i, place := range w.finalists {
 		rows[i] = w.rows[place]
 	}
-	w.fine, w.rest = w.read(rows, m.fine.at(t, context)), m.restOfTheMass.at(t, context)
+	w.fine, w.rest = w.read(rows, m.fine.at(t, context)), m.untouchedShare.at(t, context)
 }
 
 // begin gives the source its state, and returns the query's context.
@@ -85,8 +85,8 @@ func (w *Walker) begin(t *nn.Tape, kinship *nn.Tensor) *nn.Tensor {
 	m, step := w.model, t.Ints(1)
 	step[0] = w.query.Step
 	asked := t.Embed(m.queries, step)
-	w.signature = nn.HopWeights{Table: m.signature.table.at(t, asked, kinship), Gain: m.signature.gain.at(t, asked)}
-	w.touch(w.query.Source)
+	w.signature = nn.HopWeights{Table: m.signatures.at(t, asked, kinship), Gain: m.signatureGain.at(t, asked)}
+	w.touch([]graph.Entity{w.query.Source})
 	w.sign()
 	signature := w.flow.Get(w.rows[0])
 	context := t.Concat(asked, signature)
@@ -122,11 +122,8 @@ func (w *Walker) sign() {
 
 func (w *Walker) spread(router nn.Router, weights nn.HopWeights) {
 	r, budget := w.newRound(), int32(w.model.Edges)
-	widest := budget / 4
-	if len(w.entities) == 1 {
-		widest = budget / 2
-	}
-	w.choose(r, appeals{w.flow.Peek(w.rows, router.Probe), router.OfStep.Data, router.OfLogSize.Data[0]}, budget, widest)
+	w.offer(appeals{w.flow.Peek(w.rows, router.Probe), router.OfStep.Data, router.OfLogSize.Data[0]}, budget)
+	w.choose(r, budget)
 	w.sign()
 	w.deliver(r)
 	w.flow.Steer(r.routes, router, w.steering)
@@ -161,7 +158,7 @@ func (w *Walker) knownAnswers() []graph.Entity {
 func (w *Walker) refine(l layer, weights nn.HopWeights) {
 	r := w.newRound()
 	if l.hears() {
-		w.consult(r, w.finalists, widestPull)
+		w.bind(r, &w.hearing)
 	} else {
 		for _, place := range w.finalists {
 			r.receive(place, w.rows[place], 1)

@@ -1,0 +1,38 @@
+package link
+
+import (
+	"math/rand/v2"
+
+	"github.com/hoptrail/hoptrail/internal/graph"
+)
+
+// holdOut picks about one fact in twenty, up to a limit, and never the last of an entity or of a
+// relation. The choice depends on the graph alone, so a resumed training makes it again.
+func holdOut(g *graph.Graph) (held []graph.Fact) {
+	const share, most = 0.05, 4000
+	chance, rng := min(share, most/float64(g.NumFacts())), rand.New(rand.NewPCG(1, 1))
+	ofEntity, ofRelation := map[graph.Entity]int{}, map[graph.Relation]int{}
+	spare := func(e graph.Entity) bool { return g.Degree(e)-ofEntity[e] > 1 }
+	for f := range g.Facts() {
+		if rng.Float64() < chance && spare(f.Head) && spare(f.Tail) && g.StepCount(2*f.Relation)-ofRelation[f.Relation] > 1 {
+			held = append(held, f)
+			ofEntity[f.Head]++
+			ofEntity[f.Tail]++
+			ofRelation[f.Relation]++
+		}
+	}
+	return held
+}
+
+func without(g *graph.Graph, facts []graph.Fact) *graph.Graph {
+	drop, heads := map[graph.Fact]bool{}, make([]bool, g.NumEntities())
+	for _, f := range facts {
+		if g.Has(f) {
+			drop[f], heads[f.Head] = true, true
+		}
+	}
+	if len(drop) == 0 {
+		return g
+	}
+	return g.Filter(func(f graph.Fact) bool { return !heads[f.Head] || !drop[f] })
+}
