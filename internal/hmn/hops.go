@@ -40,6 +40,6 @@ func (h Hops) Forward(t *nn.Tape, state, query *nn.Tensor, read func(state *nn.T
 
 // Attend addresses the slots by their keys, and reads their values.
 func (h Hops) Attend(t *nn.Tape, probes *nn.Tensor, slots nn.Slots) (attention, read *nn.Tensor) {
-	attention = slots.Address(t, probes)
-	return attention, slots.Read(t, t.Dropout(attention, h.Dropout))
+	attention = slots.Address(t, probes, h.Dropout)
+	return attention, slots.Read(t, attention)
 }

@@ -66,7 +66,7 @@ func TestSlotAndComplexGradients(t *testing.T) {
 			{Table: tape.Use(b), Rows: []int32{2, 0, 1, 1, 0}, Width: 4},
 		}
 		slots := Slots{Segments: Segments{0, 3, 3, 5}, Keys: fields, Values: fields}
-		read := tape.LastColumns(slots.Read(tape, slots.Address(tape, tape.Use(probes))), 6)
+		read := tape.LastColumns(slots.Read(tape, slots.Address(tape, tape.Use(probes), 0.2)), 6)
 		turned := tape.ComplexMul(tape.LastColumns(read, 4), tape.Rotation(tape.Use(angles)))
 		return Probe(tape, tape.WeighRows(tape.Concat(read, turned), tape.Use(weights)))
 	})

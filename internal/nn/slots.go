@@ -81,9 +81,16 @@ type slotAddress struct {
 	probes *Tensor
 }
 
-// Address returns the attention to each slot, as one row: the softmax of Match over each sequence.
-func (s Slots) Address(t *Tape, probes *Tensor) *Tensor {
+// Address returns the attention to each slot, as one row: the softmax of Match over each sequence. In training, a
+// share of the slots drops out before the softmax, so that what is read keeps its scale.
+func (s Slots) Address(t *Tape, probes *Tensor, dropout float32) *Tensor {
+	const dropped = 30
 	y := s.Match(t, probes)
+	for i := range y.Data {
+		if t.training && t.Rand.Float32() < dropout {
+			y.Data[i] -= dropped
+		}
+	}
 	for i := range s.Len() {
 		if row := y.Data[s.Segments[i]:s.Segments[i+1]]; len(row) > 0 {
 			kernel.Softmax(row, row)
