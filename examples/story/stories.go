@@ -60,14 +60,15 @@ func parse(text io.Reader) (questions []question, _ error) {
 	return questions, lines.Err()
 }
 
-// generate returns questions of the figure's three kinds, each about a story of its own.
+// generate returns questions of the figure's three kinds, each about a story of its own. A thing that is asked
+// about has been put down as often as not.
 func generate(seed uint64, count int) (questions []question) {
 	rng := rand.New(rand.NewPCG(seed, 0))
 	pick := func(choices ...string) string { return choices[rng.IntN(len(choices))] }
 	for len(questions) < count {
 		var story []string
 		visits, holder, place := map[string][]string{}, map[string]string{}, map[string]string{}
-		for range 4 + rng.IntN(6) {
+		for range 4 + rng.IntN(10) {
 			person, thing, room := pick("Joe", "Fred", "Ann"), pick("milk", "key"), pick("kitchen", "office", "bathroom", "garden", "hall")
 			been := visits[person]
 			switch acts := len(been) > 0 && rng.IntN(2) == 0; {
@@ -85,8 +86,8 @@ func generate(seed uint64, count int) (questions []question) {
 			}
 		}
 		person, thing := pick("Joe", "Fred", "Ann"), pick("milk", "key")
-		switch been, kind := visits[person], len(questions)%3; {
-		case kind == 0 && place[thing] != "":
+		switch been, kind := visits[person], len(questions)%4; {
+		case kind == 0 && holder[thing] != "", kind == 3 && holder[thing] == "" && place[thing] != "":
 			questions = append(questions, question{story, "Where is the " + thing + " now?", place[thing]})
 		case kind == 1 && len(been) > 0:
 			questions = append(questions, question{story, "Where is " + person + "?", been[len(been)-1]})

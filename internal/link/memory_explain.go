@@ -32,7 +32,7 @@ type MemorySlot struct {
 	Targets  []string `json:"targets,omitempty"`
 }
 
-const memorySlotsShown, memoryNamesShown = 4, 3
+const memorySlotsShown, memoryNamesShown, memoryTargetsWeighed = 4, 3, 4096
 
 // Explain returns the layers from the top down; none if the memory does not know the query, or has no network.
 func (m *Memory) Explain(from graph.Entity, step graph.Step) (layers []MemoryLayer) {
@@ -66,7 +66,7 @@ func (m *Memory) describe(attended hmn.Attended, base bool) MemorySlot {
 		steps[view.Steps.NumberOf[slot[1]]]++
 		entities[e] = g.Degree(e)
 		if base {
-			for _, e := range ends {
+			for _, e := range ends[:min(len(ends), memoryTargetsWeighed)] {
 				targets[e] = g.Degree(e)
 			}
 		}
