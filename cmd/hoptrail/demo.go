@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -25,10 +26,19 @@ func newDemo(a *app) *cobra.Command {
 		Long: `Train on a built-in graph of Greek myths, and show some answers.
 
 It leaves a knowledge base to try the other commands on. It never changes one that holds other facts.`,
-		Example: "  hoptrail demo\n  hoptrail ask \"Who taught the killer of Hector?\"",
+		Example: "  hoptrail demo\n  hoptrail demo --serve\n  hoptrail ask \"Who taught the killer of Hector?\"",
 		Args:    cobra.NoArgs,
 	}
+	serve := cmd.Flags().Bool("serve", false, "serve the page afterwards, in place of printing answers")
+	settings := serveFlags(cmd, isTerminal(a.stdout))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if *serve {
+			settings.level = slog.LevelWarn
+			return a.serve(cmd.Context(), settings, func() error {
+				_, err := a.trainDemo(cmd.Context())
+				return err
+			})
+		}
 		kb, err := a.trainDemo(cmd.Context())
 		if err != nil {
 			return err

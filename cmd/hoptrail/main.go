@@ -110,6 +110,8 @@ func newRoot(a *app) *cobra.Command {
 	for _, cmd := range root.Commands() {
 		a.markStart(cmd)
 	}
+	addHelp(root)
+	a.addCompletion(root)
 	return root
 }
 

@@ -49,7 +49,9 @@ can reach needs a token. Logs go to standard error, as JSON with --json.`,
 	flags.DurationVar(&s.Timeout, "timeout", s.Timeout, "the most time that a request may take")
 	flags.IntVar(&s.MaxRequests, "max-requests", s.MaxRequests, "the most requests that may be running or waiting")
 	flags.TextVar(&s.level, "log-level", slog.LevelInfo, "the lowest `level` to log: debug, info (each API request), warn or error")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error { return a.serve(cmd.Context(), s) }
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		return a.serve(cmd.Context(), s, func() error { return nil })
+	}
 	return cmd
 }
 
@@ -62,12 +64,16 @@ func serveFlags(cmd *cobra.Command, open bool) *serving {
 	return s
 }
 
-func (a *app) serve(ctx context.Context, s *serving) error {
+// serve calls prepare once it has the address, so that no work is done in vain.
+func (a *app) serve(ctx context.Context, s *serving, prepare func() error) error {
 	listener, err := s.bind()
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
+	if err := prepare(); err != nil {
+		return err
+	}
 	live, err := hoptrail.OpenLive(a.kb)
 	if err != nil {
 		return err

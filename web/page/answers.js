@@ -69,13 +69,14 @@ export function answersCard({ answers, linked, total = answers.length }, noun, g
   return h("section", { class: "card answers" }, h("div", { class: "list" }, h("h2", {}, heading), buttons), evidence);
 }
 
-/** Says why there is no answer, and draws how far the trail got. */
-export function declined(result, ...advice) {
+/** Says why there is no answer, and draws how far the trail got. suggestions, if any, replace the reason's own list. */
+export function declined(result, suggestions, ...advice) {
   const facts = result.missing && [...(result.reached ?? []), { ...result.missing, missing: true }];
   return notice(
     "declined",
     "No answer",
-    sentence(result.reason),
+    sentence(suggestions ? result.reason.replace(/; near .*/s, "; these are near") : result.reason),
+    suggestions,
     facts && trailFigure({ facts, starts: result.linked.map(({ id }) => id), ends: ["?"] }),
     advice,
   );

@@ -141,7 +141,9 @@ export function exploreView() {
   async function find(name, schema, signal) {
     const matches = await searchEntities(name, signal);
     const named = matches.filter(({ id, label }) => id === name || label.toLowerCase() === name.toLowerCase());
-    const meant = named.find(({ id }) => id === name) ?? (named.length === 1 ? named[0] : !name && matches[0]);
+    const meant =
+      named.find(({ id }) => id === name) ??
+      (named.length === 1 ? named[0] : (!name || matches.length === 1) && matches[0]);
     if (meant) return showEntity(meant.id, schema, signal);
     disc.element.hidden = true;
     gaps.show();

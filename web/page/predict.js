@@ -11,7 +11,9 @@ async function predict(end, name, relation, signal) {
   announce(result.reason ?? result.answers.map(({ label }) => label).join(", "));
   if (result.reason) {
     const retry = ({ id, label }) => h("a", { class: "chip", href: route("predict", { [end]: id, relation }) }, label);
-    return { cards: declined(result, result.linked.length === 0 && chips(result.suggestions?.map(retry))) };
+    return {
+      cards: declined(result, result.linked.length === 0 && result.suggestions && chips(result.suggestions.map(retry))),
+    };
   }
   const [given] = result.linked;
   const guess = (answer) => {
@@ -27,7 +29,15 @@ async function predict(end, name, relation, signal) {
       probability: answer.probability,
     };
   };
-  return { given, cards: [answersCard(result, "candidate", guess), result.memory && memoryAttention(result.memory)] };
+  const caveat = h(
+    "p",
+    { class: "muted caveat" },
+    "Known facts are left out. Each probability takes it as given that the graph is missing an answer.",
+  );
+  return {
+    given,
+    cards: [answersCard(result, "candidate", guess), caveat, result.memory && memoryAttention(result.memory)],
+  };
 }
 
 function examples({ can_predict, relations }) {

@@ -10,10 +10,10 @@ const models = {
 };
 
 const endings = {
-  finished: "ran all its steps",
-  converged: "stopped when validation stopped improving",
-  budget: "used its time budget",
-  interrupted: "was interrupted",
+  finished: "Ran all its steps",
+  converged: "Ended when validation levelled off",
+  budget: "Used its time budget",
+  interrupted: "Interrupted",
 };
 
 const brief = (n) => n.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
@@ -62,7 +62,11 @@ function chart(curve, measure, title) {
 }
 
 function runSection(run) {
-  const about = `${count(run.steps, "step")} · ${count(run.examples, "example")} · ${run.seconds.toFixed(1)} s · ${endings[run.stopped] ?? run.stopped}`;
+  const about = [
+    `${count(run.steps, "step")} in ${run.seconds.toFixed(1)} s`,
+    count(run.examples, "example"),
+    endings[run.stopped],
+  ];
   return h(
     "section",
     { class: "run" },
@@ -71,7 +75,7 @@ function runSection(run) {
       {},
       h("h3", {}, run.name),
       run.curve?.length > 0 && h("p", { class: "best" }, run.best.toFixed(3), h("small", {}, "best validation score")),
-      h("p", { class: "muted" }, about),
+      about.map((line) => h("p", { class: "muted" }, line)),
     ),
     run.curve?.length > 0 && [chart(run.curve, "score", "Validation score"), chart(run.curve, "loss", "Training loss")],
   );
