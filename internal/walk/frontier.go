@@ -24,6 +24,7 @@ type frontier struct {
 	arrivals []int32   // the place that each edge ends at
 	cursors  []int32
 	thinned  []graph.Entity
+	fetched  uint32 // keeps the compiler from dropping the loads
 }
 
 // offer is a slot that could be walked.
@@ -85,6 +86,9 @@ func (f *frontier) touch(list []int32) {
 func (f *frontier) describe(r *round) {
 	degreeRow := int32(2 * f.graph.NumRelations())
 	for place := len(f.rows); place < len(f.entities); place++ {
+		if ahead := f.entities[place:]; (place-len(f.rows))%fetchAhead == 0 {
+			f.fetch(ahead[:min(fetchAhead, len(ahead))])
+		}
 		s := f.slots(f.entities[place])
 		n, first := len(s.steps), len(r.Edges)
 		r.Edges = slices.Grow(r.Edges, n+1)[:first+n+1]
@@ -95,6 +99,20 @@ func (f *frontier) describe(r *round) {
 		edges[n] = kernel.Edge{From: level(bounds[n] - bounds[0]), Step: degreeRow, Weight: 1}
 		r.receive(int32(place), 0, 1)
 	}
+}
+
+const fetchAhead = 128
+
+// fetch brings the entities' slots into the cache. Its loads wait for no branch, so on a graph that
+// outgrows the cache many are under way at once.
+func (f *frontier) fetch(entities []graph.Entity) {
+	var sum uint32
+	for _, e := range entities {
+		if steps, bounds := f.graph.Slots(e); len(steps) > 0 {
+			sum += uint32(steps[0]) + bounds[0] + bounds[len(steps)]
+		}
+	}
+	f.fetched = sum
 }
 
 // appeals says what a slot is worth for each of its facts: the sum of three learned terms.
@@ -134,14 +152,15 @@ func (f *frontier) choose(r *round, budget int32) {
 	f.reached = int32(len(f.entities))
 }
 
-// thin returns at most n targets, evenly spaced. They hold until the next call.
+// thin returns at most n targets, in evenly spaced runs. They hold until the next call.
 func (f *frontier) thin(targets []graph.Entity, n int) []graph.Entity {
 	if len(targets) <= n {
 		return targets
 	}
 	f.thinned = resize(f.thinned, n)
-	for i := range n {
-		f.thinned[i] = targets[i*len(targets)/n]
+	const run = 16 // one cache line
+	for i := 0; i < n; i += run {
+		copy(f.thinned[i:min(i+run, n)], targets[i*len(targets)/n:])
 	}
 	return f.thinned
 }
@@ -184,18 +203,30 @@ func (f *frontier) consult(r *round, finalists []int32) {
 		s := f.slots(f.entities[place])
 		for i, step := range s.steps {
 			neighbours := f.thin(s.targets[s.bounds[i]:s.bounds[i+1]], widest)
-			edge := kernel.Edge{Step: step ^ 1, Weight: fullDamping[level(uint32(len(neighbours)))]}
-			n := len(r.Edges)
-			edges := slices.Grow(r.Edges, len(neighbours))[:n+len(neighbours)]
-			for _, e := range neighbours { // written without a branch, as about half are reached
-				edge.From = f.places[e] - 1
-				edges[n] = edge
-				n += int(uint64(int64(uint32(edge.From))-int64(f.reached)) >> 63)
+			weight := fullDamping[level(uint32(len(neighbours)))]
+			for _, from := range f.reachedAmong(neighbours) {
+				r.Edges = append(r.Edges, kernel.Edge{From: from, Step: step ^ 1, Weight: weight})
 			}
-			r.Edges = edges[:n]
 		}
 		r.receive(place, place, fullDamping[level(uint32(len(s.steps)))])
 	}
+}
+
+// reachedAmong returns the places of those entities that the walk has reached. They hold until the
+// next call. The look-ups have a loop to themselves, so that their cache misses overlap.
+func (f *frontier) reachedAmong(entities []graph.Entity) []int32 {
+	found, places := resize(f.arrivals, len(entities)), f.places
+	for i, e := range entities {
+		found[i] = places[e] - 1
+	}
+	n := 0
+	for _, place := range found {
+		if found[n] = place; uint32(place) < uint32(f.reached) {
+			n++
+		}
+	}
+	f.arrivals = found
+	return found[:n]
 }
 
 // bind fills r with the messages of a plan, between the entities' latest states.
