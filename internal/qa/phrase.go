@@ -141,7 +141,8 @@ func (p *phraser) reached(step graph.Step, inner string) string {
 // ask is a question for what a step leads to from the inner phrase.
 func (p *phraser) ask(step graph.Step, inner string) string {
 	if noun, ok := p.noun(step); ok && p.chance(0.12) {
-		return p.say("(what/which) %1 (is/was/are) %2|(what/which) %1 of %3 is %2|(what/which) %1 (does/did) %2 have", noun, inner, anyNoun)
+		return p.say("(what/which) %1 (is/was/are) %2|(what/which) %1 of %3 is %2|(what/which) %1 (does/did) %2 have|"+
+			"(what/which) %1 (does/did) %2 %4 (in/under/to/)", noun, inner, anyNoun, nonsense)
 	}
 	if noun, ok := p.noun(step ^ 1); ok && p.chance(0.15) {
 		return p.say("whose %1 (is/was) %2|(who/what) has %2 as (a/its/their) %1", noun, inner)
@@ -161,7 +162,10 @@ func (p *phraser) ask(step graph.Step, inner string) string {
 			c.bare = withoutPreposition(c.bare)
 		}
 	}
-	if p.chance(0.1) {
+	if p.chance(0.15) {
+		if noun, ok := p.noun(step); ok && p.chance(0.5) {
+			opening = p.say("(what/which) %1", noun)
+		}
 		return p.say("%1 %2 %3", inner, c.past, opening)
 	}
 	return p.say("%1 %2 %3 %4", opening, p.auxiliary(c), inner, c.bare)
@@ -188,7 +192,7 @@ func (p *phraser) whether(step graph.Step, subject, object string) string {
 func (p *phraser) blur(question string) string {
 	words := strings.Fields(question)
 	for p.chance(0.25) {
-		filler := p.say("%1|%1|%1|(a/an/the/the/as/please/also/it/can you/do you know/exactly/in/on/for)", nonsense+p.say("(//es/ed)"))
+		filler := p.say("%1|%1|%2|the %2|(a/an/the/the/as/please/also/it/can you/do you know/exactly/in/on/for)", nonsense+p.say("(//es/ed)"), anyNoun)
 		words = slices.Insert(words, p.IntN(len(words)+1), filler)
 	}
 	return strings.Join(words, " ")

@@ -158,7 +158,12 @@ func electConstants(examples []*example, table *readingTable) (constants []const
 	}
 	p, ranges, otherwise := newPoll(examples, table), map[ballot][]target{}, map[uint64]float32{}
 	for i, ex := range examples {
+		cast := map[ballot]bool{} // one question, one vote
 		for j, b := range p.ballots[i] {
+			if cast[b] {
+				continue
+			}
+			cast[b] = true
 			if table.all[b.reading].form().bound != learned {
 				otherwise[b.wording] = max(otherwise[b.wording], p.support[b])
 			} else if askers := p.askers[b.wording]; askers >= fewest && float64(p.support[b]) >= agreement*float64(askers) {
