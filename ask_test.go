@@ -163,6 +163,7 @@ func testPhotos(t *testing.T, kb *KB) {
 		scene          []string
 	}{
 		{"Where was the person on the right born?", "Lyon", known},
+		{"Who is the second person from the left?", person(1), append(known, "")},
 		{"Who is to the left of Bruno Lindb?", person(7), known},
 		{"Which of the people in the photo is the oldest?", person(1), known},
 		{"How many people in the photo work for Cobalt?", "2", known},

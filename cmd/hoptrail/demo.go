@@ -85,7 +85,7 @@ func (a *app) trainDemo(ctx context.Context) (*hoptrail.KB, error) {
 	a.notef("Training on %d facts about %d figures, places and things of Greek myth.", change.Facts, change.Entities)
 	show, finish := a.trainingDisplay()
 	defer finish()
-	if _, err := kb.TrainQA(ctx, hoptrail.QAOptions{TrainOptions: hoptrail.TrainOptions{Budget: 9 * time.Second, Seed: 1, Progress: show}, Questions: questions}); err != nil {
+	if _, err := kb.TrainQA(ctx, hoptrail.QAOptions{TrainOptions: hoptrail.TrainOptions{Steps: 5000, Seed: 1, Progress: show}, Questions: questions}); err != nil {
 		return nil, err
 	}
 	_, err = kb.TrainLink(ctx, hoptrail.LinkOptions{TrainOptions: hoptrail.TrainOptions{Budget: 4 * time.Second, Seed: 1, Progress: show}})

@@ -25,11 +25,10 @@ type composer struct {
 	hops  int
 }
 
-// subject is a phrase for what a path reaches, with one entity that it reaches.
+// subject is a phrase for what a path reaches.
 type subject struct {
 	draft
 	path []graph.Step
-	at   graph.Entity
 }
 
 // drafts returns up to n drafts of those that write gives.
@@ -74,14 +73,7 @@ func (c *composer) anyFact(forwards float64) (from graph.Entity, step graph.Step
 }
 
 // anyStep draws a step that leaves e, more often a forward one.
-func (c *composer) anyStep(e graph.Entity) (graph.Step, graph.Entity) {
-	steps, _ := c.graph.Slots(e)
-	step := pick(c.Rand, steps)
-	if step&1 == 1 && c.chance(0.6) {
-		step = pick(c.Rand, steps)
-	}
-	return step, pick(c.Rand, c.graph.Follow(e, step))
-}
+func (c *composer) anyStep(e graph.Entity) (graph.Step, graph.Entity) { return c.onwards(e, -1, 0) }
 
 // peer draws another entity that the step leaves.
 func (c *composer) peer(step graph.Step) graph.Entity {
@@ -90,7 +82,7 @@ func (c *composer) peer(step graph.Step) graph.Entity {
 }
 
 func named(e graph.Entity) subject {
-	return subject{draft: draft{text: firstName, first: e, second: Unknown}, at: e}
+	return subject{draft: draft{text: firstName, first: e, second: Unknown}}
 }
 
 const inPhoto = "(in/in/on) (the/this) (photo/picture/image/photograph)"
@@ -101,7 +93,7 @@ func (c *composer) people(e graph.Entity, step graph.Step, n int) subject {
 	for range n {
 		s.scene = append(s.scene, c.peer(step))
 	}
-	s.scene[c.IntN(n)], s.at, s.path = e, e, []graph.Step{sceneStep(c.graph, shows)}
+	s.scene[c.IntN(n)], s.path = e, []graph.Step{sceneStep(c.graph, shows)}
 	s.text = c.say("(the /)(people/people/persons/folks) " + inPhoto + "|(these/the) people|them")
 	return s
 }
@@ -118,6 +110,11 @@ func (c *composer) person(e graph.Entity, step graph.Step) subject {
 	n, place := len(s.scene), pick(c.Rand, []int{onTheLeft, onTheRight, inTheCentre}[:max(2, len(s.scene))])
 	if n == 1 {
 		s.text = c.say("the (person/man/woman) " + inPhoto + "|this (person/man/woman)|(he/she)")
+		return s
+	}
+	if side := c.IntN(2); n == 3 && c.hops > 2 && c.chance(0.4) {
+		s.scene[1], s.path = e, []graph.Step{sceneStep(c.graph, [...]int{onTheLeft, onTheRight}[side]), sceneStep(c.graph, rightNeighbour) ^ graph.Step(side)}
+		s.text = c.say("the second (person /one /)from (the /)%1|(the person /)second from the %1", [...]string{"left", "right"}[side])
 		return s
 	}
 	s.scene[[...]int{onTheLeft: 0, inTheCentre: 1, onTheRight: n - 1}[place]], s.path[0] = e, sceneStep(c.graph, place)
@@ -138,8 +135,8 @@ func (c *composer) one(e graph.Entity, step graph.Step) subject {
 	return s
 }
 
-func (c *composer) then(s subject, step graph.Step, to graph.Entity) subject {
-	s.text, s.path, s.at = c.reached(step, s.text), append(s.path, step), to
+func (c *composer) then(s subject, step graph.Step) subject {
+	s.text, s.path = c.reached(step, s.text), append(s.path, step)
 	return s
 }
 
@@ -159,33 +156,54 @@ func (c *composer) finish(s subject, f form, text string, further ...graph.Step)
 	return s.draft
 }
 
-func (c *composer) pathQuestion() draft {
+// anyPath grows a walk from one fact, at either end, so that a rare relation is met at every place in a path.
+func (c *composer) anyPath(hops int) (from graph.Entity, path []graph.Step) {
 	from, step, to := c.anyFact(0.65)
-	s := c.one(from, step)
-	for more := 0.6; len(s.path)+1 < c.hops && c.chance(more); more = 0.45 {
-		next, beyond := c.anyStep(to)
-		if next == step^1 { // going back is always possible, so it would be drawn too often
-			next, beyond = c.anyStep(to)
+	path = []graph.Step{step}
+	for more := 0.65; len(path) < hops && c.chance(more); more = 0.5 {
+		if c.chance(0.5) {
+			step, to = c.onwards(to, path[len(path)-1]^1, 0)
+			path = append(path, step)
+		} else {
+			step, from = c.onwards(from, path[0], 1)
+			path = slices.Insert(path, 0, step^1)
 		}
-		if next == step^1 && c.chance(0.3) {
-			shares := c.say("(what/which/who) (else /other %3 /%3 /)(has/have) the same %1 as %2|(what/which/who) (%3 /)(shares/share) (a /the /)%1 with %2",
-				c.anyNounOf(step), s.text, anyNoun)
-			return c.finish(s, plain, shares, step, next)
-		}
-		s = c.then(s, step, to)
-		step, to = next, beyond
 	}
-	return c.finish(s, plain, c.ask(step, s.text), step)
+	return from, path
+}
+
+// onwards draws a step that leaves e. It favours one direction, and seldom goes back, which is always possible.
+func (c *composer) onwards(e graph.Entity, back, direction graph.Step) (graph.Step, graph.Entity) {
+	steps, _ := c.graph.Slots(e)
+	step := pick(c.Rand, steps)
+	if step == back || step&1 != direction && c.chance(0.6) {
+		step = pick(c.Rand, steps)
+	}
+	return step, pick(c.Rand, c.graph.Follow(e, step))
+}
+
+func (c *composer) pathQuestion() draft {
+	from, path := c.anyPath(c.hops)
+	s := c.one(from, path[0])
+	for ; len(path) > 1; path = path[1:] {
+		if len(path) == 2 && path[1] == path[0]^1 && c.chance(0.3) {
+			shares := c.say("(what/which/who) (else /other %3 /%3 /)(has/have) the same %1 as %2|(what/which/who) (%3 /)(shares/share) (a /the /)%1 with %2",
+				c.anyNounOf(path[0]), s.text, anyNoun)
+			return c.finish(s, plain, shares, path...)
+		}
+		s = c.then(s, path[0])
+	}
+	return c.finish(s, plain, c.ask(path[0], s.text), path[0])
 }
 
 // notRecorded asks about a relation that the graph does not have.
 func (c *composer) notRecorded() draft {
-	from, step, to := c.anyFact(0.7)
+	from, step, _ := c.anyFact(0.7)
 	s, absent := c.one(from, step), graph.Step(2*len(c.profiles)+c.IntN(2*(len(c.grammars)-len(c.profiles))))
 	text := c.ask(absent, s.text)
 	switch draw := c.Float64(); {
 	case draw < 0.15:
-		text = c.ask(absent, c.then(s, step, to).text)
+		text = c.ask(absent, c.then(s, step).text)
 	case draw < 0.25:
 		text = c.ask(step, c.reached(absent, s.text))
 	case draw < 0.3 && len(s.scene) == 0:
@@ -242,7 +260,7 @@ func (c *composer) positions() draft {
 		return c.finish(beside, plain, question, sceneStep(c.graph, rightNeighbour)^graph.Step(side))
 	}
 	s := c.person(from, step)
-	if place := int(s.path[0]-sceneStep(c.graph, shows)) / 2; place != shows && c.chance(0.6) {
+	if place := int(s.path[0]-sceneStep(c.graph, shows)) / 2; place != shows && len(s.path) == 1 && c.chance(0.6) {
 		s.text = c.say(places[place])
 	}
 	if len(s.scene) == 1 && c.chance(0.3) {

@@ -24,7 +24,7 @@ func (c *composer) counting() draft {
 	from, step, to := c.anyFact(0.5)
 	s := c.one(from, step)
 	if len(s.path) == 0 && c.chance(0.2) {
-		s = c.then(s, step, to)
+		s = c.then(s, step)
 		step, _ = c.anyStep(to)
 	}
 	if noun, ok := c.noun(step); ok && c.chance(0.5) {
@@ -127,7 +127,7 @@ func (c *composer) group(e graph.Entity, key graph.Step) subject {
 		return c.people(e, key, 2+c.IntN(2))
 	}
 	step, owner := c.anyStep(e)
-	return c.then(named(owner), step^1, e)
+	return c.then(named(owner), step^1)
 }
 
 // isAge reports whether "oldest" means least of the key: it is the only date, or the date of a beginning.

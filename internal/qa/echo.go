@@ -69,7 +69,7 @@ func (c *composer) echoer(examples []*example, readings []reading) func() draft 
 			return c.finish(s, plain, c.ask(step, w.phrase), step)
 		}
 		step, neighbour := c.anyStep(c.peer(path[0]))
-		s = c.then(named(neighbour), step^1, Unknown)
+		s = c.then(named(neighbour), step^1)
 		return c.finish(s, w.reading.form(), strings.Replace(w.text, firstName, s.text, 1), path...)
 	}
 }

@@ -126,7 +126,10 @@ func (p *phraser) kind(step graph.Step) string {
 // reached is a noun phrase for what a step leads to from the inner one.
 func (p *phraser) reached(step graph.Step, inner string) string {
 	if noun, ok := p.noun(step); ok && p.chance(0.8) {
-		return p.say("the %1 of %2|the %1 of %2|%1 of %2|%2 's %1|%2 's %1|%2 's %1|the %1 (for/in/of) %2|%2 %1", noun, inner)
+		if takesPossessive(inner) && p.chance(0.45) {
+			return p.say("%2 ('s/'s/'s/'s/'s/) %1", noun, inner)
+		}
+		return p.say("the %1 of %2|the %1 of %2|the %1 of %2|%1 of %2|the %1 (for/in/of) %2", noun, inner)
 	}
 	if p.asObject(step) {
 		c := p.clause(step)
@@ -136,6 +139,12 @@ func (p *phraser) reached(step graph.Step, inner string) string {
 		return p.say("(the /)%1 %2 %3", p.kind(step), c.bare, inner)
 	}
 	return p.say("(the /)%1 (that/which/who) %2", p.kind(step), p.does(step^1, inner))
+}
+
+// takesPossessive reports whether 's after the phrase would apply to all of it. In "the mother of X's father" it does not.
+func takesPossessive(phrase string) bool {
+	phrase = strings.TrimPrefix(strings.TrimPrefix(phrase, "the "), anyNoun+" ")
+	return strings.HasPrefix(phrase, firstName) || !strings.Contains(phrase, firstName) && len(strings.Fields(phrase)) <= 4
 }
 
 // ask is a question for what a step leads to from the inner phrase.

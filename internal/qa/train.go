@@ -1,10 +1,12 @@
 package qa
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"hash/fnv"
+	"math"
 	"slices"
 	"time"
 
@@ -74,6 +76,10 @@ func Train(ctx context.Context, g *graph.Graph, names *text.Index, training Trai
 	job.Validate = func(ctx context.Context) float64 { return t.validate(ctx, engine) }
 	settings := t.Settings
 	settings.Deadline = settings.Deadline.Add(-time.Until(settings.Deadline) / 50) // for the last validation
+	if model.paper == nil {
+		settings.Threads = min(t.Workers(), job.Batch/8) // smaller shares would only wait for each other
+	}
+	job.Noise = 0.1 / math.Sqrt(float64(cmp.Or(len(t.validGiven), len(t.validComposed), 1)))
 	if t.report.Run, err = train.Run(ctx, job, settings); err != nil {
 		return nil, t.report, err
 	}
