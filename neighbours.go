@@ -114,14 +114,28 @@ type branch struct {
 // branches picks up to n of e's neighbours that are not yet seen, and marks them. They come grouped by step.
 func (kb *KB) branches(e graph.Entity, n int, seen map[graph.Entity]bool) (picked []branch) {
 	steps := kb.stepsOf(e)
-	for turn := 0; len(steps) > 0 && len(picked) < n; turn++ {
-		steps = slices.DeleteFunc(steps, func(step graph.Step) bool { return len(kb.graph.Follow(e, step)) <= turn })
+	for len(steps) > 0 && len(picked) < n {
+		var unspent []graph.Step
 		for _, step := range steps {
-			if to := kb.graph.Follow(e, step)[turn]; !seen[to] && len(picked) < n {
-				seen[to], picked = true, append(picked, branch{step, to})
+			if len(picked) == n {
+				break
+			}
+			if to, ok := kb.bestUnseen(kb.graph.Follow(e, step), seen); ok {
+				seen[to], picked, unspent = true, append(picked, branch{step, to}), append(unspent, step)
 			}
 		}
+		steps = unspent
 	}
 	slices.SortStableFunc(picked, func(a, b branch) int { return cmp.Compare(a.step, b.step) })
 	return picked
+}
+
+// bestUnseen returns the best-connected entity that is not seen. Of a hub's it looks at the first thousand.
+func (kb *KB) bestUnseen(entities []graph.Entity, seen map[graph.Entity]bool) (best graph.Entity, ok bool) {
+	for _, e := range entities[:min(len(entities), 1000)] {
+		if (!ok || kb.graph.Degree(e) > kb.graph.Degree(best)) && !seen[e] {
+			best, ok = e, true
+		}
+	}
+	return best, ok
 }

@@ -107,3 +107,13 @@ func TestVectorsCommand(t *testing.T) {
 		t.Errorf("the row %.80q does not go with the record %.80q", row, records)
 	}
 }
+
+func TestMCPAnswersPipedRequests(t *testing.T) {
+	status, stdout, stderr := runOn(t, servedKB, `{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"test","version":"1"}}}
+{"jsonrpc":"2.0","method":"notifications/initialized"}
+{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"search","arguments":{"text":"zoe"}}}
+`, "mcp")
+	if status != 0 || strings.Count(stdout, "\n") != 2 || !strings.Contains(stdout, "person23") {
+		t.Errorf("status %d\n%s%s", status, stdout, stderr)
+	}
+}

@@ -29,7 +29,7 @@ func ServeMCP(ctx context.Context, live *hoptrail.Live, o Options, transport mcp
 	addTool[predictRequest](r, server, "predict", "Rank guesses for a fact that the graph lacks, with the trails that suggest each. "+
 		"Give the relation, and either the head or the tail. Stored facts are left out.")
 	defer r.follow(ctx, func(error) {})()
-	return server.Run(ctx, transport)
+	return server.Run(ctx, patientTransport{transport, r.Timeout})
 }
 
 // askTool spares an agent's context window.

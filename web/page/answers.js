@@ -3,8 +3,9 @@
 import { chips, choice, count, entityLink, h, meter, notice, percent, put, sentence } from "./dom.js";
 import { distinct, trailFigure } from "./trail.js";
 
-/** Up to this many facts, all answers share one drawing. */
-const mostShared = 12;
+/** So many answers share a drawing, unless it would have more than mostFacts. */
+const perDrawing = 6;
+const mostFacts = 10;
 
 function factLine(fact) {
   return h(
@@ -20,13 +21,13 @@ function factLine(fact) {
   );
 }
 
-function trailList(trail, i, all) {
-  return h(
-    "div",
-    { class: "facts" },
-    h("h3", {}, all.length > 1 ? `Trail ${i + 1} · weight ${percent(trail.weight)}` : "Trail"),
-    h("ol", {}, (trail.facts ?? []).map(factLine)),
-  );
+const factList = (title, facts) => h("div", { class: "facts" }, h("h3", {}, title), h("ol", {}, facts.map(factLine)));
+
+/** A computed answer rests on all its trails together. Any other has each as a reason of its own. */
+function trailLists({ trails, operation }) {
+  if (operation) return factList("Computed from", distinct(trails.flatMap((trail) => trail.facts ?? [])));
+  const title = (trail, i) => (trails.length > 1 ? `Trail ${i + 1} · weight ${percent(trail.weight)}` : "Trail");
+  return trails.map((trail, i) => factList(title(trail, i), trail.facts ?? []));
 }
 
 function answerButton(answer) {
@@ -43,11 +44,11 @@ function answerButton(answer) {
 /** guess, if given, returns the fact that an answer would add to the graph. */
 export function answersCard({ answers, linked, total = answers.length }, noun, guess = () => []) {
   const factsOf = (answer) => [...answer.trails.flatMap((trail) => trail.facts ?? []), guess(answer)].flat();
-  const shared = distinct(answers.flatMap(factsOf)).length <= mostShared;
   const evidence = h("div", { class: "evidence" });
   const buttons = choice(answers.map(answerButton), (chosen) => {
     const answer = answers[chosen];
-    const drawn = shared ? answers : [answer];
+    const fellows = answers.slice(chosen - (chosen % perDrawing)).slice(0, perDrawing);
+    const drawn = distinct(fellows.flatMap(factsOf)).length <= mostFacts ? fellows : [answer];
     const picture = {
       facts: drawn.flatMap(factsOf),
       lit: factsOf(answer),
@@ -57,12 +58,7 @@ export function answersCard({ answers, linked, total = answers.length }, noun, g
     put(
       evidence,
       picture.facts.length > 0 && trailFigure(picture),
-      h(
-        "div",
-        { class: "trails" },
-        answer.trails.map(trailList),
-        answer.note && h("p", { class: "muted" }, answer.note),
-      ),
+      h("div", { class: "trails" }, trailLists(answer), answer.note && h("p", { class: "muted" }, answer.note)),
     );
   });
   const heading = total > answers.length ? `${answers.length} of ${count(total, noun)}` : count(total, noun);

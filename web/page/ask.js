@@ -100,12 +100,14 @@ export function askView() {
     );
     if (asked) {
       examples.show();
-      results.load((signal) => answer(query, schema, photo, signal));
+      const echo = h("p", { class: "echo" }, query.get("q")); // a phone's field cannot show it all
+      results.load(async (signal) => [echo, await answer(query, schema, photo, signal)]);
     } else {
       results.show();
       examples.load((signal) => exampleChips(get("schema", { limit: 1 }, signal), signal));
     }
-    if (!asked || document.activeElement === document.body) field.input.focus({ preventScroll: true });
+    if ((document.activeElement === document.body && matchMedia("(pointer: fine)").matches) || !asked)
+      field.input.focus({ preventScroll: true });
   }
   return { element, show };
 }

@@ -58,7 +58,7 @@ export class Disc {
     const hint = h(
       "figcaption",
       { class: "muted" },
-      "Drag or use the arrow keys to look around. Choose an entity to go there.",
+      "A sample of the neighbourhood. Drag it, use the arrow keys, or choose an entity.",
     );
     this.element = h("figure", { class: "card disc", hidden: true }, holder, this.#legend, hint);
   }

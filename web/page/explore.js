@@ -52,8 +52,21 @@ function factsCard(entity, canPredict) {
     h(
       "div",
       { class: "group" },
-      h("h3", {}, stepName(g), canPredict && h("a", { href: predictRoute(entity.id, g) }, "Predict more")),
-      chips(members(entity.id, g, 0)),
+      h("h3", {}, stepName(g)),
+      chips(
+        members(entity.id, g, 0),
+        canPredict &&
+          h(
+            "a",
+            {
+              class: "chip more",
+              href: predictRoute(entity.id, g),
+              title: "Predict more",
+              "aria-label": `Predict more for ${g.relation.label}`,
+            },
+            "+",
+          ),
+      ),
     );
   const about = [
     entity.id !== entity.label && entity.id,
@@ -89,7 +102,7 @@ function gapsCard(id, gaps) {
   const hint =
     gaps.length > 0
       ? "Guesses, each given that such a fact exists."
-      : "It has the relations that similar entities have.";
+      : "Nothing: it has the relations that similar entities have.";
   return h(
     "section",
     { class: "card gaps" },

@@ -7,7 +7,7 @@ import { Combobox, searchEntities } from "./combobox.js";
 import { announce, chips, go, h, put, route, shortRelation } from "./dom.js";
 
 async function predict(end, name, relation, signal) {
-  const result = await post("predict", { [end]: name, relation, top: 8, trails: 3, explain: true }, signal);
+  const result = await post("predict", { [end]: name, relation, top: 10, trails: 3, explain: true }, signal);
   announce(result.reason ?? result.answers.map(({ label }) => label).join(", "));
   if (result.reason) {
     const retry = ({ id, label }) => h("a", { class: "chip", href: route("predict", { [end]: id, relation }) }, label);

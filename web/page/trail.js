@@ -34,9 +34,9 @@ function caption(fact) {
   return fact.inferred ? `${relation} · ${percent(fact.probability ?? 0)}` : relation;
 }
 
-function arrange({ facts, starts, ends }, rankdir) {
+function arrange({ facts, starts, ends }, rankdir, ranksep) {
   const graph = new Graph({ multigraph: true });
-  graph.setGraph({ rankdir, nodesep: 16, edgesep: 14, ranksep: rankdir === "LR" ? 56 : 44, marginx: 6, marginy: 8 });
+  graph.setGraph({ rankdir, nodesep: 16, edgesep: 14, ranksep, marginx: 6, marginy: 8 });
   const depths = depthsOf(facts, starts, ends);
   const ids = [...depths.keys()];
   const node = (id, label) => {
@@ -45,7 +45,8 @@ function arrange({ facts, starts, ends }, rankdir) {
     graph.setNode(name, { id, label, text, width: Math.max(textWidth(text, 14, 600) + 28, 44), height: 36 });
     return name;
   };
-  for (const [i, fact] of facts.entries()) {
+  for (const [i, fact] of facts.toReversed().entries()) {
+    // the layout puts the last first
     const pair = [node(fact.head, fact.head_label ?? fact.head), node(fact.tail, fact.tail_label ?? fact.tail)];
     const backwards = depths.get(fact.head) > depths.get(fact.tail);
     const edge = { fact, backwards, width: textWidth(caption(fact), 12) + 12, height: 20, labelpos: "c" };
@@ -55,37 +56,48 @@ function arrange({ facts, starts, ends }, rankdir) {
   return graph;
 }
 
-/** Joins the layout's points by curves that leave and meet each one along the direction of the layers. */
-function curve(graph, { v, w, name }) {
-  const edge = graph.edge(v, w, name);
-  const across = graph.graph().rankdir === "LR";
-  const [along, size] = across ? ["x", "width"] : ["y", "height"];
-  const side = (node, toward, gap) => {
-    const other = across ? "y" : "x";
-    const room = across ? 8 : node.width / 2 - 16;
-    const shift = Math.max(-room, Math.min(room, (toward[other] - node[other]) / 4));
-    return {
-      [along]: node[along] + Math.sign(toward[along] - node[along]) * (node[size] / 2 + gap),
-      [other]: node[other] + shift,
-    };
+/** The points that an edge passes from one node to another, with its label and its ends made straight. */
+function waypoints(edge, from, to, across) {
+  const [along, aside, size] = across ? ["x", "y", "width"] : ["y", "x", "height"];
+  const way = Math.sign(to[along] - from[along]);
+  const ahead = (point, distance) => ({ ...point, [along]: point[along] + way * distance });
+  const port = (node, toward, sign) => {
+    const room = across ? 9 : node.width / 2 - 16;
+    const shift = Math.max(-room, Math.min(room, (toward[aside] - node[aside]) / 5));
+    return ahead({ [along]: node[along], [aside]: node[aside] + shift }, sign * (node[size] / 2 + 2));
   };
   const inner = edge.points.slice(1, -1);
-  const points =
-    v === w ? [...edge.points] : [side(graph.node(v), inner[0], 2), ...inner, side(graph.node(w), inner.at(-1), 2)];
-  if (edge.backwards) points.reverse();
-  const bend = (to, i) => {
-    const from = points[i];
-    const mid = (from[along] + to[along]) / 2;
-    return across
-      ? `C${mid},${from.y} ${mid},${to.y} ${to.x},${to.y}`
-      : `C${from.x},${mid} ${to.x},${mid} ${to.x},${to.y}`;
-  };
-  const [before, tip] = points.slice(-2);
-  const turn = (tip[along] > before[along] ? 0 : 180) + (across ? 0 : 90);
+  const [first, last] = [port(from, inner[0], 1), port(to, inner.at(-1), -1)];
+  const isLabel = (point) => Math.abs(point[along] - edge[along]) < 1;
+  const passed = inner.flatMap((p) => (isLabel(p) ? [ahead(p, -edge[size] / 2), ahead(p, edge[size] / 2)] : [p]));
+  return edge.backwards
+    ? [first, ahead(first, 8), ...passed, last].reverse()
+    : [first, ...passed, ahead(last, -8), last];
+}
+
+function arrow(path, tip, turn) {
   return [
-    svg("path", { class: "line", d: `M${points[0].x},${points[0].y}${points.slice(1).map(bend).join("")}` }),
+    svg("path", { class: "line", d: path }),
     svg("path", { class: "tip", d: "M1,0L-8,-4.5V4.5Z", transform: `translate(${tip.x},${tip.y}) rotate(${turn})` }),
   ];
+}
+
+/** Joins the waypoints by curves that leave and meet each one along the direction of the layers. */
+function curve(edge, from, to, across) {
+  const points = waypoints(edge, from, to, across);
+  const bend = ({ x, y }, i) => {
+    const before = points[i];
+    const [midX, midY] = [(before.x + x) / 2, (before.y + y) / 2];
+    return across ? `C${midX},${before.y} ${midX},${y} ${x},${y}` : `C${before.x},${midY} ${x},${midY} ${x},${y}`;
+  };
+  const [before, tip] = points.slice(-2);
+  const turn = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  return arrow(`M${points[0].x},${points[0].y}${points.slice(1).map(bend).join("")}`, tip, turn);
+}
+
+/** A fact that joins an entity to itself hangs below it. */
+function loop({ x, y }) {
+  return arrow(`M${x - 10},${y + 19}c-14,30 20,30 20,8v-7`, { x: x + 10, y: y + 20 }, -90);
 }
 
 function box({ x, y, width, height }, text, title) {
@@ -106,12 +118,16 @@ function draw(graph, { starts, ends, lit }) {
   const litIDs = new Set(lit.flatMap((fact) => [fact.head, fact.tail]));
   const edges = graph
     .edges()
+    .reverse()
     .sort((a, b) => litFacts.has(factKey(graph.edge(a).fact)) - litFacts.has(factKey(graph.edge(b).fact)));
   const drawEdge = (key) => {
     const edge = graph.edge(key);
     const { fact } = edge;
     const flags = { edge: true, inferred: fact.inferred, missing: fact.missing, faint: !litFacts.has(factKey(fact)) };
-    return svg("g", { class: classes(flags) }, curve(graph, key), box(edge, caption(fact), fact.relation));
+    const [from, to] = [graph.node(key.v), graph.node(key.w)];
+    const line = from === to ? loop(from) : curve(edge, from, to, graph.graph().rankdir === "LR");
+    const place = from === to ? { ...edge, x: from.x, y: from.y + 54 } : edge;
+    return svg("g", { class: classes(flags) }, line, box(place, caption(fact), fact.relation));
   };
   const drawNode = (name) => {
     const node = graph.node(name);
@@ -126,12 +142,17 @@ function draw(graph, { starts, ends, lit }) {
     const link = isEntity(id) && { href: entityRoute(id), "aria-label": node.label };
     return svg(link ? "a" : "g", { class: classes(flags), ...link }, box(node, node.text, node.label));
   };
-  const { width, height } = graph.graph();
+  const { width } = graph.graph();
+  const loops = edges.filter(({ v, w }) => v === w).map(({ v }) => graph.node(v).y + 68);
+  const height = Math.max(graph.graph().height, ...loops);
   return svg(
     "svg",
     { viewBox: `0 0 ${width} ${height}`, "--width": `${width}px`, role: "group", "aria-label": "The trail as a graph" },
     edges.map(drawEdge),
-    graph.nodes().map(drawNode),
+    graph
+      .nodes()
+      .sort((a, b) => graph.node(a).rank - graph.node(b).rank)
+      .map(drawNode),
   );
 }
 
@@ -140,7 +161,9 @@ export function trailFigure({ facts, starts, ends, lit = facts }) {
   const picture = { facts: distinct(facts), starts: [...starts, "photo:"], ends, lit };
   const figure = h("div", { class: "trail" });
   return fitted(figure, (width) => {
-    const across = arrange(picture, "LR");
-    put(figure, draw(across.graph().width * 0.8 <= width ? across : arrange(picture, "TB"), picture));
+    let graph = arrange(picture, "LR", 140);
+    if (graph.graph().width > width) graph = arrange(picture, "LR", 64);
+    if (graph.graph().width * 0.8 > width) graph = arrange(picture, "TB", 64);
+    put(figure, draw(graph, picture));
   });
 }
