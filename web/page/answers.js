@@ -1,6 +1,6 @@
 // Shows answers beside the trails of the chosen one, or why there are none.
 
-import { chips, choice, count, entityLink, h, meter, notice, percent, put, sentence } from "./dom.js";
+import { chips, choice, count, entityLink, h, meter, notice, percent, put, sentence, shortRelation } from "./dom.js";
 import { distinct, trailFigure } from "./trail.js";
 
 /** So many answers share a drawing, unless it would have more than mostFacts. */
@@ -13,7 +13,7 @@ function factLine(fact) {
     {},
     h("bdi", {}, fact.head_label ?? fact.head),
     " ",
-    h("span", { class: "relation" }, fact.relation_label ?? fact.relation),
+    h("span", { class: "relation", title: fact.relation }, shortRelation(fact.relation_label ?? fact.relation)),
     " ",
     h("bdi", {}, fact.tail_label ?? fact.tail),
     fact.inferred && h("span", { class: "tag inferred" }, `inferred, ${percent(fact.probability)}`),

@@ -140,13 +140,13 @@ export class Disc {
   /** Puts a node's name on the first free side of it, or hides it. */
   #label({ node, scale, x, y, r }, taken) {
     const size = 9.5 + 4.5 * scale;
-    const [wide, high] = [(node.width * size) / 2 + 2, size / 2 + 1];
+    const [wide, high] = [(node.width * size) / 2 + 4, size / 2 + 2.5];
     const [outX, outY] = [Math.sign(x) || 1, Math.sign(y) || 1];
     const sides = [
-      [x, y + outY * (r + high + 1)],
-      [x + outX * (r + wide + 1), y],
-      [x, y - outY * (r + high + 1)],
-      [x - outX * (r + wide + 1), y],
+      [x, y + outY * (r + high + 0.1)],
+      [x + outX * (r + wide + 0.1), y],
+      [x, y - outY * (r + high + 0.1)],
+      [x - outX * (r + wide + 0.1), y],
     ];
     const free = sides
       .map(([cx, cy]) => ({ cx, cy, left: cx - wide, right: cx + wide, top: cy - high, bottom: cy + high }))

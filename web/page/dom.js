@@ -43,8 +43,8 @@ export function shorten(text, most) {
   return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
 }
 
-/** A relation's name is often a path, whose end says the most. */
-export const shortRelation = (label) => shorten(label.length > 26 ? label.split("/").at(-1) || label : label, 26);
+/** A relation's name may be a path, whose end says the most. */
+export const shortRelation = (label) => shorten(label.split("/").slice(-2).join("/"), 40);
 
 const ruler = document.createElement("canvas").getContext("2d");
 

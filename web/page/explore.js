@@ -4,16 +4,17 @@ import { entityChips, untrained } from "./answers.js";
 import { get, Region } from "./api.js";
 import { Combobox, searchEntities } from "./combobox.js";
 import { Disc } from "./disc.js";
-import { announce, chips, count, entityLink, entityRoute, go, h, meter, percent, route } from "./dom.js";
+import { announce, chips, count, entityLink, entityRoute, go, h, meter, percent, route, shortRelation } from "./dom.js";
 
 const firstPage = 12;
 
-const stepName = ({ relation, incoming }) =>
-  h(
-    "span",
-    { class: "relation", title: incoming ? "These are the heads" : "These are the tails" },
-    incoming ? `← ${relation.label}` : `${relation.label} →`,
-  );
+function stepName({ relation, incoming }) {
+  const name = shortRelation(relation.label);
+  const title = incoming
+    ? `These have the relation ${relation.id} to it`
+    : `It has the relation ${relation.id} to these`;
+  return h("span", { class: "relation", title }, incoming ? `← ${name}` : `${name} →`);
+}
 
 const predictRoute = (id, { relation, incoming }) =>
   route("predict", { [incoming ? "tail" : "head"]: id, relation: relation.id });
