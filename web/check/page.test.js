@@ -157,6 +157,7 @@ test("a dropped photo gets boxes and names, and can be asked about", async (t) =
     }, bytes);
   await drop(await paint("red", "blue"));
   await see(page, ".notice.error code", "hoptrail faces add");
+  await see(page, ".notice.error button", "Remove photo");
 
   const toy = (name) => [
     `--${name}`,

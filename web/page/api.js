@@ -1,6 +1,6 @@
 // Calls to the server, and the loading and error states around them.
 
-import { announce, h, notice, put, sentence } from "./dom.js";
+import { announce, chips, h, notice, put, sentence } from "./dom.js";
 
 let unlocking = null;
 
@@ -50,7 +50,9 @@ export const post = (path, body, signal) =>
 export class Region {
   #running = new AbortController();
 
-  constructor(className = "") {
+  /** onFailure is shown with any error, beside the button that tries again. */
+  constructor(className = "", onFailure = null) {
+    this.onFailure = onFailure;
     this.element = h("div", { class: `region ${className}` });
   }
 
@@ -71,7 +73,7 @@ export class Region {
     const content = await render(signal).catch((error) => {
       if (!signal.aborted) announce(error.message);
       const retry = h("button", { type: "button", onclick: () => this.load(render) }, "Try again");
-      return notice("error", "That did not work", sentence(error.message), retry);
+      return notice("error", "That did not work", sentence(error.message), chips(retry, this.onFailure));
     });
     if (!signal.aborted) this.show(content);
   }

@@ -36,7 +36,8 @@ const person = (face) =>
 export class PhotoPicker {
   /** The ids of the people in the photo, left to right, once they are known. */
   scene = Promise.resolve(undefined);
-  #region = new Region();
+  #remove = h("button", { type: "button", onclick: () => this.#set() }, "Remove photo");
+  #region = new Region("", this.#remove);
   #url = "";
 
   /** Photos may be dropped on target. changed is told whether there now is one. */
@@ -103,7 +104,7 @@ export class PhotoPicker {
         {},
         h("h2", {}, `${count(photo.faces.length, "face")}, left to right`),
         h("ol", {}, photo.faces.map(person)),
-        h("button", { type: "button", onclick: () => this.#set() }, "Remove photo"),
+        this.#remove,
       ),
     );
   }
