@@ -29,7 +29,7 @@ type QAOptions struct {
 
 // NetworkOptions change the question model. A zero field keeps the preset's value.
 type NetworkOptions struct {
-	// Hops is the longest path, up to [MaxHops]. The default is 3.
+	// Hops is the longest path, up to [MaxHops]. The default is 3; for the paper preset, as many of those as the questions need.
 	Hops int
 	// Stages is the number of HyperMR stages. A negative number leaves the step scorer alone.
 	Stages int
@@ -108,7 +108,7 @@ func (kb *KB) qaTraining(o QAOptions) (t qa.Training, err error) {
 	if t.Settings, err = kb.trainSettings(qaModel, o.TrainOptions); err != nil {
 		return t, err
 	}
-	t.Config, t.Phrases = o.Network.config(o.Preset), map[string][]string{}
+	t.Config, t.FitHops, t.Phrases = o.Network.config(o.Preset), o.Network.Hops == 0, map[string][]string{}
 	if t.Questions, err = kb.resolveAnswered(o.Questions); err != nil {
 		return t, err
 	}

@@ -98,7 +98,7 @@ wording, and a few dozen already help.`,
 	valid := flags.StringArray("valid", nil, "a `file` of questions to validate on (default: some are held out)")
 	phrases := flags.String("phrases", "", "a `file` of rows with a relation and other ways to word it")
 	flags.StringVar(&o.Vectors, "vectors", "", "a text `file` of GloVe, word2vec or fastText vectors")
-	flags.IntVar(&o.Network.Hops, "hops", 3, "the longest path to follow")
+	flags.IntVar(&o.Network.Hops, "hops", 0, "the longest path to follow, up to 6 (default 3)")
 	flags.IntVar(&o.Network.Stages, "stages", 0, "HyperMR stages; 0 leaves the step scorer alone (default 2, or the paper's 3)")
 	flags.StringVar(&o.Network.Geometry, "geometry", "poincare", "poincare, hyperboloid or euclidean")
 	flags.StringVar(&o.Network.Curvature, "curvature", "stages", "stages (one trained for each), shared or fixed")
@@ -112,7 +112,7 @@ wording, and a few dozen already help.`,
 		if flags.Changed("stages") {
 			o.Network.Stages = cmp.Or(o.Network.Stages, -1)
 		}
-		o.Network.Hops, o.Network.Dropout = cmp.Or(o.Network.Hops, -1), cmp.Or(o.Network.Dropout, -1)
+		o.Network.Dropout = cmp.Or(o.Network.Dropout, -1)
 		if err := o.Network.Check(o.Preset); err != nil {
 			return usageError{err}
 		}

@@ -79,13 +79,13 @@ func (e *Engine) Ask(q Question, o Options) Result {
 type verdict struct {
 	survey
 	scores scores
-	// groups are the distinct results, likeliest first. Their shares sum to 1.
+	// groups are the distinct results, best first. Their shares sum to 1.
 	groups []group
 }
 
 type group struct {
-	*candidate // the likeliest that gives the result
-	share      float64
+	*candidate       // the likeliest that gives the result
+	share, agreement float64
 }
 
 // judge runs the linker, the scorer, the beam and the ranker.
@@ -144,8 +144,24 @@ func groupResults(candidates []*candidate, terms []float32) (groups []group) {
 		}
 		groups[at].share += float64(shares[i])
 	}
-	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.share, a.share) })
+	for i := range groups {
+		groups[i].agreement = groups[i].agreementWith(groups)
+	}
+	slices.SortStableFunc(groups, func(a, b group) int { return cmp.Compare(b.agreement, a.agreement) })
 	return groups
+}
+
+// agreementWith is the expected overlap of g's result with the true one.
+func (g group) agreementWith(groups []group) float64 {
+	const decisive = 0.7 // spares comparing large sets
+	if slices.ContainsFunc(groups, func(other group) bool { return other.share > decisive }) {
+		return g.share
+	}
+	own, agreement := goldOf(g.reading.form(), g.outcome), 0.0
+	for _, other := range groups {
+		agreement += other.share * own.overlap(other.reading.form(), other.outcome)
+	}
+	return agreement
 }
 
 func (c *candidate) sameResult(other *candidate) bool {

@@ -104,6 +104,25 @@ func (m matcher) find(tokens []text.Token) []matches {
 	return found
 }
 
+// namedSteps counts the steps of a reading's first path whose whole names the question spells, each in a place of its own.
+func (m marked) namedSteps(r *reading) (named int) {
+	path := r.path()
+	last := graph.Relation(-1)
+	m.eachToken(func(_, token int) {
+		spells := func(relation graph.Relation) bool {
+			return slices.ContainsFunc(m.matches[token][2], func(m match) bool { return m.relation == relation })
+		}
+		if spells(last) { // a further word of the same name
+			return
+		}
+		last = -1
+		if i := slices.IndexFunc(path, func(step graph.Step) bool { return spells(step / 2) }); i >= 0 {
+			named, last, path = named+1, path[i]/2, slices.Delete(path, i, i+1)
+		}
+	}, func(int, int32) { last = -1 })
+	return named
+}
+
 // matchBonus adds to each step's score the matches of the words that the slot attends to.
 type matchBonus struct {
 	scores, attention, gains *nn.Tensor

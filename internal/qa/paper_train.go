@@ -29,6 +29,15 @@ func (t *trainer) answerIDs(ex *example) (ids []string) {
 // preparePaper lists the answers and entities that the training questions meet. Of the search it keeps only which
 // anchors a question is about.
 func (t *trainer) preparePaper(m *meta, examples []*example) {
+	if t.FitHops && len(t.given) > 0 {
+		const covered = 0.95
+		var hops []int
+		for _, ex := range t.given {
+			hops = append(hops, len(t.readings.all[ex.bestTarget().reading].path()))
+		}
+		slices.Sort(hops)
+		m.Hops = max(hops[int(covered*float64(len(hops)))], 1)
+	}
 	for _, ex := range examples { // a photo needs no linking
 		if len(ex.targets) == 0 && len(ex.scene) > 0 && len(ex.question.Answers) > 0 {
 			ex.targets, t.given = []target{{view: view{0, -1}, weight: 1}}, append(t.given, ex)
@@ -94,7 +103,8 @@ func (t *trainer) paperJob(e *Engine) train.Job {
 		readers[i] = learners[0].read(ex.parsed, ex.bestTarget().view)
 	}
 	return train.Job{
-		Optimizer: nn.Adam{Rate: rate, Decay: 1e-4}, Examples: len(t.given), Batch: 128, Chunk: 32, Epochs: 1000, Patience: 20, MinGain: 1e-3,
+		Optimizer: nn.Adam{Rate: rate, Decay: 1e-4}, Examples: len(t.given), Batch: 128, Chunk: 32,
+		Epochs: 1000, CheckEvery: max(len(t.given)/128, 24), Patience: 6, MinGain: 1e-3,
 		Loss: func(tape *nn.Tape, worker int, batch []int) (loss float64) {
 			l, questions := &learners[worker], make([]*reader, len(batch))
 			l.tape, l.examples = tape, l.examples[:0]

@@ -29,6 +29,8 @@ func DefaultConfig() Config {
 type Training struct {
 	train.Settings
 	Config Config
+	// FitHops lets the paper's model read fewer hops than Config.Hops, if the questions need no more.
+	FitHops bool
 	// Questions may be empty, but for the paper's model. Without Valid, some of them are held out.
 	Questions, Valid []Question
 	// Phrases has further wordings of relations, by id.
@@ -110,6 +112,7 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	m := meta{Config: t.Config, Stems: t.vocabulary(questions, written, aliases), Aliases: aliases, Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
 	parser := (&Model{meta: m, lexicon: newLexicon(m.Stems, m.Pretrained, t.Vectors.tensor())}).Bind(t.graph, t.names)
 
+	t.readings.senseOf = parser.senseOf
 	examples, searched := t.searchAll(ctx, parser, questions, t.after(searchShare))
 	m.Constants = learnConstants(examples, &t.readings)
 	vote(examples, &t.readings)
@@ -173,7 +176,7 @@ func (t *trainer) defaultJob(e *Engine) train.Job {
 	}
 	return train.Job{
 		Optimizer: nn.Adam{Rate: 4e-3, Beta1: 0.9, Beta2: 0.99, Clip: 2, Decay: 0.02}, Examples: examples, Batch: batch,
-		CheckEvery: 250, Patience: 6, MinGain: 3e-4, Epochs: 30_000 * batch / float64(examples),
+		CheckEvery: 250, Patience: 6, MinGain: 1e-3, Epochs: 30_000 * batch / float64(examples),
 		Loss: func(tape *nn.Tape, worker int, numbers []int) float64 {
 			l := &learners[worker]
 			l.tape, l.examples = tape, l.examples[:0]

@@ -27,6 +27,19 @@ type target struct {
 type readingTable struct {
 	all     []reading
 	numbers map[reading]int32
+	senseOf []int32 // by choice of step
+}
+
+// template numbers what a wording can say of a reading: not which of several relations with one name is meant,
+// nor whether the path returns, which only some questions of a wording show.
+func (t *readingTable) template(r reading, templates *readingTable) int32 {
+	r[slotReturn] = open
+	for slot := slotSecond; slot < maxSlots; slot++ {
+		if r[slot] != open {
+			r[slot] = t.senseOf[r[slot]]
+		}
+	}
+	return templates.number(r)
 }
 
 func (t *readingTable) number(r reading) int32 {
@@ -58,17 +71,17 @@ type ballot struct {
 
 // poll holds each example's ballots, one for each of its targets.
 type poll struct {
-	ballots [][]ballot
-	support map[ballot]float32
-	askers  map[uint64]int // questions with each wording
+	ballots   [][]ballot
+	support   map[ballot]float32
+	askers    map[uint64]int // questions with each wording
+	templates readingTable
 }
 
 func newPoll(examples []*example, table *readingTable) poll {
-	p := poll{make([][]ballot, len(examples)), map[ballot]float32{}, map[uint64]int{}}
-	templates := make([]int32, len(table.all)) // without slotReturn, which only some questions of a wording decide
-	for i, r := range slices.Clone(table.all) {
-		r[slotReturn] = open
-		templates[i] = table.number(r)
+	p := poll{ballots: make([][]ballot, len(examples)), support: map[ballot]float32{}, askers: map[uint64]int{}}
+	templates := make([]int32, len(table.all))
+	for i, r := range table.all {
+		templates[i] = table.template(r, &p.templates)
 	}
 	for i, ex := range examples {
 		wordings, seen := map[view]uint64{}, map[uint64]bool{}
@@ -97,18 +110,21 @@ func newPoll(examples []*example, table *readingTable) poll {
 	return p
 }
 
-// vote weighs each target by how many questions of its wording it fits, and drops the hopeless ones.
+// vote weighs each target by how many questions of its wording it fits, and by how many of the relations that the
+// question names it uses. It drops the hopeless ones.
 func vote(examples []*example, table *readingTable) {
-	const sharpness, negligible = 8, 1e-3
+	const sharpness, perName, negligible = 8, 8, 1e-3
 	p := newPoll(examples, table)
 	for i, ex := range examples {
-		support := make([]float32, len(ex.targets))
-		for j, b := range p.ballots[i] {
-			support[j] = max(p.support[b], 1)
+		merit, best := make([]float64, len(ex.targets)), 0.0
+		for j, t := range ex.targets {
+			named := ex.mark(t.view).namedSteps(&table.all[t.reading])
+			merit[j] = math.Pow(float64(max(p.support[p.ballots[i][j]], 1)), sharpness) * math.Pow(perName, float64(named))
+			best = max(best, merit[j])
 		}
 		var kept []target
 		for j, t := range ex.targets {
-			if share := math.Pow(float64(support[j]/slices.Max(support)), sharpness); share > negligible {
+			if share := merit[j] / best; share > negligible {
 				t.weight *= float32(share)
 				kept = append(kept, t)
 			}
@@ -164,7 +180,7 @@ func electConstants(examples []*example, table *readingTable) (constants []const
 				continue
 			}
 			cast[b] = true
-			if table.all[b.reading].form().bound != learned {
+			if p.templates.all[b.reading].form().bound != learned {
 				otherwise[b.wording] = max(otherwise[b.wording], p.support[b])
 			} else if askers := p.askers[b.wording]; askers >= fewest && float64(p.support[b]) >= agreement*float64(askers) {
 				ranges[b] = append(ranges[b], ex.targets[j])
@@ -174,7 +190,7 @@ func electConstants(examples []*example, table *readingTable) (constants []const
 	best := map[uint64]constant{}
 	for _, b := range slices.SortedFunc(maps.Keys(ranges), func(a, b ballot) int { return int(a.reading - b.reading) }) {
 		c := mostAgreed(ranges[b])
-		c.key = table.all[b.reading][slotKey]
+		c.key = p.templates.all[b.reading][slotKey]
 		needed := max(agreement*float64(p.askers[b.wording]), float64(otherwise[b.wording])+2, float64(best[b.wording].support+1))
 		if float64(c.support) >= needed && !math.IsInf(c.high-c.low, 0) {
 			best[b.wording] = c
