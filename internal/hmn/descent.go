@@ -1,8 +1,6 @@
 package hmn
 
-import (
-	"github.com/hoptrail/hoptrail/internal/nn"
-)
+import "github.com/hoptrail/hoptrail/internal/nn"
 
 const (
 	// beam is how many clusters of a layer are opened in the layer below.
@@ -39,7 +37,7 @@ type descent struct {
 	// reached lists the entities that each query's earlier hops led to.
 	reached [][]int32
 	ended   []bool
-	hints   *nn.Tensor
+	hints   *nn.Tensor   // from likeness
 	heard   []*nn.Tensor // the messages that each hop in the base layer read
 	loss    float64
 	trace   []Reading // by layer, of the first query; nil if not wanted
@@ -69,7 +67,6 @@ func (d *descent) run() *nn.Tensor {
 	}
 	state = d.layers[0].hops.Forward(t, state, query, d.readBase)
 	result = t.Dropout(t.Add(result, d.contribute(0, state, going)), d.Dropout)
-
 	return d.aim(result, going)
 }
 

@@ -38,7 +38,7 @@ type Network struct {
 	// Trust is the network's part in a prediction; the embedding model has the rest.
 	Trust float32
 
-	stepMoves *nn.Tensor
+	stepMoves *nn.Tensor // the embedding model's move for every step
 	// entityGain and messageGain bring the embedding model's vectors to a deviation near 1.
 	entityGain, messageGain float32
 	slotSteps               *nn.Param

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"math"
 	"os"
 	"time"
 
@@ -117,7 +118,7 @@ func (t *memoryTrainer) run(ctx context.Context, stage memoryStage, s train.Sett
 	job.Batch = min(job.Batch, max(job.Examples/leastStepsAnEpoch, leastBatch))
 	job.CheckEvery = max(int(job.Epochs/10*float64(job.Examples))/job.Batch, leastStepsACheck)
 	if len(t.exam.queries) > 0 {
-		job.Validate = t.validate
+		job.Validate, job.Noise = t.validate, 0.15/math.Sqrt(float64(len(t.exam.queries)))
 	}
 	report, err := train.Run(ctx, job, s)
 	if report.Examples = report.Examples * queries / len(groups); report.Steps > 0 {
