@@ -83,6 +83,9 @@ func (t *trainer) trainNetworks(ctx context.Context, o MemoryOptions) error {
 	if err := t.trainWalker(ctx, first); err != nil || share == 0 || ctx.Err() != nil {
 		return err
 	}
+	// A step of the memory costs many of the walker's, so fixed steps are cut to match its share.
+	const stepCost, fewSteps = 16, 16
+	both.Steps = max(both.Steps/stepCost, min(both.Steps, fewSteps))
 	if err := t.trainMemory(ctx, o, both); !errors.Is(err, ErrMemoryNoTime) {
 		return err
 	}
