@@ -17,7 +17,7 @@ import (
 
 // neonGroups are translated from AVX2 to NEON, instruction by instruction. Add a group once its tests pass on arm64.
 // Other groups, and kernels with an instruction that has no translation, run their portable loops there.
-var neonGroups = []string{"conv", "fused", "matmul", "message", "vector"}
+var neonGroups = []string{"complex", "conv", "fused", "matmul", "message", "picked", "vector"}
 
 // translator rewrites one AVX2 function. General register n becomes Rn, and Yn becomes the pair V(2n), V(2n+1).
 // R16 holds addresses, and R17 and R19 to R22 other passing values.
@@ -171,6 +171,8 @@ func (t *translator) general() {
 		t.emit("MOVD %s, %s", t.value(x[0]), t.register(x[1]))
 	case name == "MOVLQZX" && operand.IsMem(x[0]):
 		t.emit("MOVWU %s, %s", t.memory(x[0].(mem)), t.register(x[1]))
+	case name == "MOVLQSX" && operand.IsMem(x[0]):
+		t.emit("MOVW %s, %s", t.memory(x[0].(mem)), t.register(x[1]))
 	case name == "RET":
 		t.emit("RET")
 	case name != "PREFETCHT0": // a hint that was tuned for other caches
