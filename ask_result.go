@@ -73,6 +73,9 @@ func (r reporter) explainMissing(result *Result, missing *qa.Missing) {
 	fact := labelledFact(head, relation, tail)
 	result.Missing, result.Reached = &fact, r.facts(missing.Trail)
 	result.Reason = fmt.Sprintf("the graph lacks the fact (%s, %s, %s)", head.Label, relation.Label, tail.Label)
+	if missing.Further {
+		result.Reason += ", but for the one that leads back to the topic"
+	}
 	if len(missing.From) > 1 {
 		result.Reason += fmt.Sprintf(", and the same for all %d entities that the trail reaches", len(missing.From))
 	}

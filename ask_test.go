@@ -311,3 +311,21 @@ func TestPaperPresetLearnsUnderEveryAblation(t *testing.T) {
 		}
 	}
 }
+
+func FuzzAsk(f *testing.F) {
+	kb, err := Open(fixtureDir)
+	if err != nil {
+		f.Fatal(err)
+	}
+	for _, question := range []string{"where was person1 born?", "?", "'s", "1990 person2 [town1]", "\xff\x00 名前", strings.Repeat("person1 ", 150)} {
+		f.Add(question, "person3")
+	}
+	f.Fuzz(func(t *testing.T, question, person string) {
+		for _, scene := range [][]string{nil, {person, "person1"}} {
+			r, err := kb.Ask(t.Context(), Question{Text: question, Scene: scene}, AskOptions{Explain: true})
+			if err == nil && (len(r.Answers) == 0) == (r.Reason == "") || err != nil && !errors.Is(err, ErrBadQuestion) {
+				t.Errorf("result %+v, error %v", r, err)
+			}
+		}
+	})
+}

@@ -50,6 +50,8 @@ type Answer struct {
 type Missing struct {
 	From []graph.Entity
 	Step graph.Step
+	// Further says that the step does lead back to the topic, which was not what was asked for.
+	Further bool
 	// Trail leads to the first of From.
 	Trail Trail
 }
@@ -237,7 +239,8 @@ func (w *worker) decline(c *candidate, v *verdict, o Options) Result {
 	if !w.inGraph(c.gap.from[0]) {
 		return Result{Why: NoMatch, Linked: result.Linked}
 	}
-	result.Missing = &Missing{From: slices.Clone(c.gap.from), Step: c.gap.step, Trail: w.evidenceFor(c).upTo(c.gap.from[0])}
+	from := c.gap.from[0]
+	result.Missing = &Missing{slices.Clone(c.gap.from), c.gap.step, len(w.next(from, c.gap.step)) > 0, w.evidenceFor(c).upTo(from)}
 	return result
 }
 

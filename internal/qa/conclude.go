@@ -55,6 +55,9 @@ func (w *world) conclude(r *reading, in operands) outcome {
 	if (f.join != alone || f.usesKey() || f.output == list) && (w.hasUnknown(in.first) || w.hasUnknown(in.second)) {
 		return outcome{why: UnknownFace}
 	}
+	if contains(in.second, photoOf(w.graph)) {
+		return outcome{why: Unclear}
+	}
 	switch f.join {
 	case both:
 		out.members = intersect(in.first, in.second)
@@ -73,6 +76,8 @@ func (w *world) conclude(r *reading, in operands) outcome {
 	}
 	switch {
 	case out.why != "":
+	case f.output == list && w.hasUnknown(out.members):
+		out.why = UnknownFace
 	case f.output == list && len(out.members) == 0:
 		out.why = NoMatch
 	case f.output == count:

@@ -122,5 +122,5 @@ func holdOut(questions []Question, seed uint64, wanted bool) (training, valid []
 	training = slices.Clone(questions)
 	rand.New(rand.NewPCG(seed, 3)).Shuffle(len(training), func(i, j int) { training[i], training[j] = training[j], training[i] })
 	n := min(len(training)/10, most) * flag[int](wanted && len(training) >= fewest)
-	return training[n:], training[:n]
+	return training[n:], training[:n:n]
 }

@@ -158,6 +158,79 @@ func untrained(t testing.TB, g *graph.Graph, config Config, questions []Question
 	return tr, newModel(m, nn.NewParams(1), vectors.tensor()).Bind(g, tr.names)
 }
 
+func TestValidationQuestionsAreNeverTrainedOn(t *testing.T) {
+	g := randomGraph(rand.New(rand.NewPCG(3, 3)), 200, 300, "likes")
+	var questions []Question
+	for f := range g.Facts() {
+		questions = append(questions, Question{Text: fmt.Sprint("who likes ", g.ID(f.Tail), " ", len(questions)), Answers: []string{g.ID(f.Head)}})
+	}
+	for _, valid := range [][]Question{nil, questions[:20]} {
+		tr := &trainer{graph: g, names: text.NewIndex(g), relations: relationsOf(g, nil), Training: Training{
+			Config: PaperConfig(), Questions: questions[len(valid):], Valid: valid, Settings: train.Settings{Deadline: time.Now().Add(time.Hour)},
+		}}
+		if _, err := tr.prepare(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		seen := map[string]bool{}
+		for _, ex := range slices.Concat(tr.given, tr.validGiven) {
+			if seen[ex.question.Text] {
+				t.Fatalf("%q is in both sets", ex.question.Text)
+			}
+			seen[ex.question.Text] = true
+		}
+		if len(tr.validGiven) < 20 {
+			t.Errorf("%d validation questions", len(tr.validGiven))
+		}
+	}
+}
+
+// An untrained model gives every reading a chance, so this reaches combinations that a trained one never would.
+func TestAnyReadingOfAnyQuestionIsSafeToAnswer(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	b := graph.NewBuilder()
+	for i := range 12 {
+		b.Add(fmt.Sprint("node", i), "likes", fmt.Sprint("node", rng.IntN(12)))
+		b.Add(fmt.Sprint("node", i), "year", fmt.Sprint(1900+rng.IntN(5)))
+	}
+	g := b.Build()
+	tr, e := untrained(t, g, DefaultConfig(), nil)
+	w, answered := e.newWorker(nn.NewTape(false)), 0
+	for range 30_000 {
+		q := pick(rng, tr.composed).question
+		q.Scene = []graph.Entity{rng.Int32N(12), Unknown, rng.Int32N(12)}[:rng.IntN(4)]
+		p, views := e.parse(q), []view{}
+		if p.eachView(func(v view) { views = append(views, v) }); len(views) == 0 {
+			continue
+		}
+		r := newReading(pick(rng, forms))
+		r[slotReturn] = rng.Int32N(2)
+		for slot := slotKey; slot < maxSlots; slot++ {
+			r[slot] = rng.Int32N(int32(len(e.senseOf))) * rng.Int32N(2)
+		}
+		w.scene = p.scene
+		c := w.execute(p.start(pick(rng, views), 0, 0), r, math.MaxInt)
+		v := verdict{survey: survey{answering: 1}, groups: []group{{candidate: c, share: 1}}}
+		if c.why != "" {
+			w.decline(c, &v, Options{})
+			continue
+		}
+		answered++
+		for _, a := range w.answer(&v, Options{Trails: 2}).Answers {
+			if a.Entity != Unknown && !w.inGraph(a.Entity) {
+				t.Fatalf("%v names someone unknown", r)
+			}
+			for _, hop := range slices.Concat(a.Trails...) {
+				if !contains(w.next(hop.Head, 2*hop.Relation), hop.Tail) && !contains(w.next(hop.Tail, 2*hop.Relation+1), hop.Head) {
+					t.Fatalf("%v cites %v, which is no fact", r, hop)
+				}
+			}
+		}
+	}
+	if answered < 100 {
+		t.Errorf("only %d readings had an answer", answered)
+	}
+}
+
 func TestGradientsOfBothModels(t *testing.T) {
 	g := randomGraph(rand.New(rand.NewPCG(3, 3)), 20, 50, "likes", "owner")
 	var questions []Question

@@ -96,7 +96,7 @@ var lowestDoubt, highestDoubt = Doubt{Broken: 0.001, Refusing: 0.02}, Doubt{Brok
 func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	const validComposed, searchShare, composeShare = 400, 0.4, 0.15
 	questions, heldOut := holdOut(t.Questions, t.Seed, len(t.Valid) == 0)
-	valid, _ := holdOut(append(heldOut, t.Valid...), t.Seed, false)
+	valid, _ := holdOut(slices.Concat(heldOut, t.Valid), t.Seed, false)
 	t.profiles = profile(newWorld(t.graph), t.Seed)
 	for r, p := range t.profiles {
 		t.relations[r].OneWay = p.oneWay
@@ -104,7 +104,7 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	var written []draft
 	composer := t.newComposer()
 	if t.Config.Decoder == "" {
-		written = drafts(min(8000+50*t.graph.NumRelations()+16000*flag[int](len(questions) < 1000), 60000), composer.compose)
+		written = drafts(t.draftsWanted(len(questions)), composer.compose)
 	} else if len(questions) == 0 {
 		return meta{}, errors.New("the paper preset needs questions with answers: give --questions FILE")
 	}
@@ -140,6 +140,17 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	held := min(validComposed, len(composed)/10)
 	t.validComposed, t.composed = composed[:held], composed[held:]
 	return m, ctx.Err()
+}
+
+// draftsWanted grows with the relations to cover. Given questions take the place of some, and a very short budget
+// could not use them all.
+func (t *trainer) draftsWanted(given int) int {
+	const most, perSecond = 60_000, 5000
+	n := min(8000+50*t.graph.NumRelations()+16000*flag[int](given < 1000), most)
+	if t.Steps > 0 {
+		return min(n, 1000+32*t.Steps)
+	}
+	return min(n, 1000+perSecond*int(time.Until(t.Deadline).Seconds()))
 }
 
 // after returns the time when a share of what is left of the budget will have passed.
