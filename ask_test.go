@@ -274,6 +274,21 @@ func TestTheSameSeedAndStepsGiveTheSameQuestionModel(t *testing.T) {
 	mustAsk(t, kb, Question{Text: "Who is the chief of Hugo Lindh?"}, AskOptions{})
 }
 
+func TestValidationQuestionsAreLearnedOnlyAfterTheyAreScored(t *testing.T) {
+	kb := openText(t, staffFacts())
+	var valid []Question
+	for i := 1; i < 25; i++ {
+		valid = append(valid, Question{Text: "Who is the supervisor of " + person(i), Answers: []string{person(i / 3)}})
+	}
+	for _, keepOut := range []bool{true, false} {
+		report := mustTrainQA(t, kb, QAOptions{TrainOptions: TrainOptions{Seed: 1, Steps: 800, Threads: 1}, Valid: valid, KeepValidOut: keepOut})
+		r := mustAsk(t, kb, Question{Text: "Who is the supervisor of " + person(27)}, AskOptions{})
+		if learned := labelsOf(r) == person(9); learned == keepOut {
+			t.Errorf("keep out %v: validation %v, then %q", keepOut, report.Validation, labelsOf(r))
+		}
+	}
+}
+
 func TestInterruptedQuestionTrainingKeepsAModelAndResumes(t *testing.T) {
 	kb := openText(t, staffFacts())
 	ctx, interrupt := context.WithCancel(t.Context())

@@ -20,6 +20,9 @@ type QAOptions struct {
 	// Questions have answers. They are mixed with questions composed from the graph, so there may be few or none.
 	// Without Valid, some of them are held out.
 	Questions, Valid []Question
+	// KeepValidOut skips the last, short pass in which the default preset, once it is scored and calibrated, also
+	// learns from the validation questions.
+	KeepValidOut bool
 	// Vectors is the path of word vectors in the text form of GloVe, word2vec or fastText.
 	Vectors string
 	// Phrases has further ways to word a relation, by its id or name.
@@ -109,6 +112,7 @@ func (kb *KB) qaTraining(o QAOptions) (t qa.Training, err error) {
 		return t, err
 	}
 	t.Config, t.FitHops, t.Phrases = o.Network.config(o.Preset), o.Network.Hops == 0, map[string][]string{}
+	t.KeepValidOut = o.KeepValidOut
 	if t.Questions, err = kb.resolveAnswered(o.Questions); err != nil {
 		return t, err
 	}

@@ -96,6 +96,7 @@ wording, and a few dozen already help.`,
 	files, flags := newQuestionFiles(a, cmd, "both"), cmd.Flags()
 	paths := flags.StringArray("questions", nil, "`files` of questions with their answers")
 	valid := flags.StringArray("valid", nil, "a `file` of questions to validate on (default: some are held out)")
+	flags.BoolVar(&o.KeepValidOut, "keep-valid-out", false, "do not learn from the validation questions after scoring on them")
 	phrases := flags.String("phrases", "", "a `file` of rows with a relation and other ways to word it")
 	flags.StringVar(&o.Vectors, "vectors", "", "a text `file` of GloVe, word2vec or fastText vectors")
 	flags.IntVar(&o.Network.Hops, "hops", 0, "the longest path to follow, up to 6 (default 3)")

@@ -33,6 +33,8 @@ type Training struct {
 	FitHops bool
 	// Questions may be empty, but for the paper's model. Without Valid, some of them are held out.
 	Questions, Valid []Question
+	// KeepValidOut skips the last, short pass that also learns from the validation questions.
+	KeepValidOut bool
 	// Phrases has further wordings of relations, by id.
 	Phrases map[string][]string
 	Vectors Vectors
@@ -70,23 +72,27 @@ func Train(ctx context.Context, g *graph.Graph, names *text.Index, training Trai
 	}
 	model := newModel(m, nn.NewParams(t.Seed), t.Vectors.tensor())
 	engine := model.Bind(g, names)
-	job := t.defaultJob(engine)
+	job := t.defaultJob(engine, nil)
 	if model.paper != nil {
 		job = t.paperJob(engine)
 	}
 	job.Name, job.Params, job.Identity, job.Watch = "qa", model.params, identity(&m), model.curvatures
 	job.Validate = func(ctx context.Context) float64 { return t.validate(ctx, engine) }
 	settings := t.Settings
-	settings.Deadline = settings.Deadline.Add(-time.Until(settings.Deadline) / 50) // for the last validation
+	settings.Deadline = t.after(0.98 - refitShare*flag[float64](t.refits())) // the rest is for the last validation
 	if model.paper == nil {
 		settings.Threads = min(t.Workers(), job.Batch/8) // smaller shares would only wait for each other
 	}
-	job.Noise = 0.1 / math.Sqrt(float64(cmp.Or(len(t.validGiven), len(t.validComposed), 1)))
+	// Half-trained weights guess where finished ones decline, which can score a little higher.
+	job.Noise = 0.02*flag[float64](model.paper == nil) + 0.1/math.Sqrt(float64(cmp.Or(len(t.validGiven), len(t.validComposed), 1)))
 	if t.report.Run, err = train.Run(ctx, job, settings); err != nil {
 		return nil, t.report, err
 	}
-	t.calibrate(context.WithoutCancel(ctx), engine)
-	return model, t.report, nil
+	missed := t.calibrate(context.WithoutCancel(ctx), engine)
+	if t.refits() && ctx.Err() == nil {
+		err = t.refit(ctx, engine, missed, settings.Threads)
+	}
+	return model, t.report, err
 }
 
 // A model has the lowest doubt until validation shows that it can be higher.
@@ -108,8 +114,12 @@ func (t *trainer) prepare(ctx context.Context) (meta, error) {
 	} else if len(questions) == 0 {
 		return meta{}, errors.New("the paper preset needs questions with answers: give --questions FILE")
 	}
+	taught := questions
+	if !t.KeepValidOut && t.Config.Decoder == "" {
+		taught = slices.Concat(questions, valid)
+	}
 	aliases := t.learnAliases(questions)
-	m := meta{Config: t.Config, Stems: t.vocabulary(questions, written, aliases), Aliases: aliases, Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
+	m := meta{Config: t.Config, Stems: t.vocabulary(taught, written, aliases), Aliases: aliases, Relations: t.relations, Forms: len(forms), Doubt: lowestDoubt, Pretrained: t.Vectors.Words}
 	parser := (&Model{meta: m, lexicon: newLexicon(m.Stems, m.Pretrained, t.Vectors.tensor())}).Bind(t.graph, t.names)
 
 	t.readings.senseOf = parser.senseOf
@@ -175,8 +185,8 @@ func (t *trainer) noteSearch(ctx context.Context, questions, searched int, examp
 	return nil
 }
 
-// defaultJob draws its examples from the given questions and from the composed ones.
-func (t *trainer) defaultJob(e *Engine) train.Job {
+// defaultJob draws its examples from the given questions and from the composed ones, and a quarter from any extra ones.
+func (t *trainer) defaultJob(e *Engine, extra []*example) train.Job {
 	const batch = 32
 	// The given questions' share grows with their number: a few would soon be known by heart.
 	examples := max(len(t.given)*4/3, 4000)
@@ -187,12 +197,14 @@ func (t *trainer) defaultJob(e *Engine) train.Job {
 	}
 	return train.Job{
 		Optimizer: nn.Adam{Rate: 4e-3, Beta1: 0.9, Beta2: 0.99, Clip: 2, Decay: 0.02}, Examples: examples, Batch: batch,
-		CheckEvery: 250, Patience: 6, MinGain: 1e-3, Epochs: 30_000 * batch / float64(examples),
+		CheckEvery: 250, Patience: 6, MinGain: 1.5e-3, Epochs: 30_000 * batch / float64(examples),
 		Loss: func(tape *nn.Tape, worker int, numbers []int) float64 {
 			l := &learners[worker]
 			l.tape, l.examples = tape, l.examples[:0]
 			for _, n := range numbers {
 				switch {
+				case len(extra) > 0 && n%4 == 0:
+					l.examples = append(l.examples, pick(tape.Rand, extra))
 				case n >= given:
 					l.examples = append(l.examples, pick(tape.Rand, t.composed))
 				case n < given/len(t.given)*len(t.given):

@@ -60,9 +60,9 @@ func (w *worker) mark(ex *example) mark {
 
 func meanOf(marks []mark, value func(*mark) float64) (mean float64) {
 	for i := range marks {
-		mean += value(&marks[i]) / float64(len(marks))
+		mean += value(&marks[i])
 	}
-	return mean
+	return mean / float64(max(len(marks), 1))
 }
 
 func hit(m *mark) float64 { return flag[float64](m.right) }
@@ -71,7 +71,7 @@ func hit(m *mark) float64 { return flag[float64](m.right) }
 // is less noisy on few questions. Given questions count most.
 func (t *trainer) validate(ctx context.Context, e *Engine) (score float64) {
 	e.freeze()
-	weights := [2]float64{4 * min(float64(len(t.validGiven))/50, 1), flag[float64](len(t.validComposed) > 0)}
+	weights := [2]float64{2 * min(float64(len(t.validGiven))/50, 1), flag[float64](len(t.validComposed) > 0)}
 	for i, examples := range [2][]*example{t.validGiven, t.validComposed} {
 		mean := meanOf(e.markAll(ctx, t.Workers(), examples), func(m *mark) float64 { return (hit(m) + m.chance) / 2 })
 		score += mean * weights[i] / max(weights[0]+weights[1], 1e-9)
@@ -79,8 +79,9 @@ func (t *trainer) validate(ctx context.Context, e *Engine) (score float64) {
 	return score
 }
 
-// calibrate sets the model's Doubt and Calibration from the kept weights, and reports their scores.
-func (t *trainer) calibrate(ctx context.Context, e *Engine) {
+// calibrate sets the model's Doubt and Calibration from the kept weights, and reports their scores. It returns the
+// given validation questions that they miss.
+func (t *trainer) calibrate(ctx context.Context, e *Engine) (missed []Question) {
 	const enoughGiven = 30
 	e.freeze()
 	given, composed := e.markAll(ctx, t.Workers(), t.validGiven), e.markAll(ctx, t.Workers(), t.validComposed)
@@ -88,6 +89,11 @@ func (t *trainer) calibrate(ctx context.Context, e *Engine) {
 	for name, marks := range map[string][]mark{"hits1": given, "hits1_composed": composed} {
 		if len(marks) > 0 {
 			t.report.Validation[name] = meanOf(marks, hit)
+		}
+	}
+	for i, m := range given {
+		if !m.right {
+			missed = append(missed, t.validGiven[i].question)
 		}
 	}
 	marks, tolerated := given, 0.004
@@ -106,6 +112,7 @@ func (t *trainer) calibrate(ctx context.Context, e *Engine) {
 		}
 	}
 	e.model.Calibration = eval.Calibrate(outcomes)
+	return missed
 }
 
 // fitDoubt returns the highest weight of one kind of reading that, with a margin, declines only the tolerated share

@@ -109,7 +109,7 @@ func (p pathQuestions) run(ctx context.Context, kb *hoptrail.KB, dir string, o h
 	}
 	parts := partition(questions, keys, o.Seed)
 	o.Preset = p.preset
-	if report, err = kb.TrainQA(ctx, hoptrail.QAOptions{TrainOptions: o, Questions: parts[0], Valid: parts[1], Network: p.network}); err != nil {
+	if report, err = kb.TrainQA(ctx, hoptrail.QAOptions{TrainOptions: o, Questions: parts[0], Valid: parts[1], KeepValidOut: true, Network: p.network}); err != nil {
 		return report, nil, err
 	}
 	score, err := kb.EvalQA(ctx, parts[2], hoptrail.AskOptions{})
