@@ -52,7 +52,7 @@ func (d *descent) shortlist(slots list[Slot], probes *nn.Tensor, k int) list[Slo
 	scores := nn.Slots{Segments: slots.Segments, Keys: d.identities(d.t, slots.items)}.Match(d.t, probes).Data
 	for query := range slots.Len() {
 		for i := slots.Segments[query]; i < slots.Segments[query+1]; i++ {
-			if slot := slots.items[i]; slot[0] == d.Sources[query] && slot[1]>>1 == d.Queries.Steps[query]>>1 {
+			if slot := slots.items[i]; slot[0] == d.Sources[query] && slot[1]>>1 == d.Steps[query]>>1 {
 				scores[i] = math.MaxFloat32
 			}
 		}

@@ -55,7 +55,7 @@ func (m Memory) Train(t *nn.Tape, q Queries, lesson Lesson) (aims *nn.Tensor, lo
 func (d *descent) run() *nn.Tensor {
 	t, n := d.t, len(d.Sources)
 	d.reached, d.ended, d.hints = make([][]int32, n), make([]bool, n), d.likeness()
-	query := d.queryNorm.Forward(t, d.query.Forward(t, t.Embed(d.slotSteps, d.Queries.Steps)))
+	query := d.queryNorm.Forward(t, d.query.Forward(t, t.Embed(d.slotSteps, d.Steps)))
 
 	state, result, going := query, t.Zeros(n, d.State), t.Affine(t.Zeros(n, 1), 0, 1)
 	for layer := len(d.layers) - 1; layer > 0; layer-- {
@@ -72,7 +72,7 @@ func (d *descent) run() *nn.Tensor {
 
 // aim turns the last states into vectors for the answers. base is each query's share that came to the base layer.
 func (d *descent) aim(states, base *nn.Tensor) *nn.Tensor {
-	t, steps := d.t, d.Queries.Steps
+	t, steps := d.t, d.Steps
 	sources := d.toSource.Forward(t, states)
 	for hop, heard := range d.heard {
 		rows := t.Ints(len(steps))
@@ -93,7 +93,7 @@ func (d *descent) likeness() *nn.Tensor {
 	entities := t.Untracked(func() *nn.Tensor {
 		return t.Affine(t.Embed(d.Entities, d.Sources), sameEntity*d.entityGain*d.entityGain/float32(d.Entities.Cols), 0)
 	})
-	steps := t.Affine(t.Embed(d.slotSteps, d.Queries.Steps), sameStep/float32(d.StepWidth), 0)
+	steps := t.Affine(t.Embed(d.slotSteps, d.Steps), sameStep/float32(d.StepWidth), 0)
 	return t.Concat(t.Concat(entities, steps), t.Zeros(len(d.Sources), d.keyWidth()-entities.Cols-steps.Cols))
 }
 

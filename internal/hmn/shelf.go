@@ -30,7 +30,7 @@ var roles = func() *nn.Tensor {
 }()
 
 func (d *descent) role(query int, slot Slot) int32 {
-	switch step := d.Queries.Steps[query]; {
+	switch step := d.Steps[query]; {
 	case slot[0] == d.Sources[query] && slot[1]>>1 == step>>1:
 		return roleAsked + (slot[1] ^ step)
 	case slot[0] == d.Sources[query]:
@@ -83,7 +83,7 @@ func (d *descent) shelve(shortlists ...list[Slot]) shelf {
 // hidden returns the targets that a slot must not show to a query: the source, and in training the fact to predict.
 func (d *descent) hidden(query int, slot Slot) [2]int32 {
 	source := d.Sources[query]
-	if d.Answers != nil && slot[0] == source && (d.HidePair || slot[1] == d.Queries.Steps[query]) {
+	if d.Answers != nil && slot[0] == source && (d.HidePair || slot[1] == d.Steps[query]) {
 		return [2]int32{source, d.Answers[query]}
 	}
 	return [2]int32{source, -1}

@@ -27,7 +27,8 @@ type MemorySlot struct {
 	Size int `json:"size"`
 	// Relations has its commonest relations; "^" marks one that is read from tail to head.
 	Relations []string `json:"relations"`
-	// Entities has its best-connected entities. Targets, in the base layer, has some that the slot leads to.
+	// Entities has the best-connected entities with the first of those. Targets, in the base layer, has some that
+	// the slot leads to.
 	Entities []string `json:"entities"`
 	Targets  []string `json:"targets,omitempty"`
 }
@@ -54,32 +55,39 @@ func (m *Memory) Explain(from graph.Entity, step graph.Step) (layers []MemoryLay
 
 // describe names the members that the graph still has.
 func (m *Memory) describe(attended hmn.Attended, base bool) MemorySlot {
-	view, described := m.network.View, MemorySlot{Weight: float64(attended.Weight)}
+	view := m.network.View
 	g, steps, entities, targets := view.Graph, map[int32]int{}, map[int32]int{}, map[int32]int{}
-	for _, slot := range attended.Slots {
-		ends := view.Follow(slot)
-		if len(ends) == 0 {
-			continue
-		}
-		e := view.Entities.NumberOf[slot[0]]
-		described.Size++
+	slots := slices.DeleteFunc(slices.Clone(attended.Slots), func(slot hmn.Slot) bool { return len(view.Follow(slot)) == 0 })
+	for _, slot := range slots {
 		steps[view.Steps.NumberOf[slot[1]]]++
-		entities[e] = g.Degree(e)
+	}
+	commonest := memoryLeaders(steps)
+	for _, slot := range slots {
+		if e := view.Entities.NumberOf[slot[0]]; view.Steps.NumberOf[slot[1]] == commonest[0] {
+			entities[e] = g.Degree(e)
+		}
 		if base {
+			ends := view.Follow(slot)
 			for _, e := range ends[:min(len(ends), memoryTargetsWeighed)] {
 				targets[e] = g.Degree(e)
 			}
 		}
 	}
-	described.Relations = memoryNames(steps, func(step graph.Step) string { return "^"[:step&1] + g.RelationLabel(step>>1) })
-	described.Entities, described.Targets = memoryNames(entities, g.Label), memoryNames(targets, g.Label)
-	return described
+	return MemorySlot{
+		Weight: float64(attended.Weight), Size: len(slots),
+		Relations: memoryNames(commonest, func(step graph.Step) string { return "^"[:step&1] + g.RelationLabel(step>>1) }),
+		Entities:  memoryNames(memoryLeaders(entities), g.Label), Targets: memoryNames(memoryLeaders(targets), g.Label),
+	}
 }
 
-// memoryNames names the numbers with the highest counts.
-func memoryNames(counts map[int32]int, name func(int32) string) (names []string) {
+// memoryLeaders returns the few numbers with the highest counts.
+func memoryLeaders(counts map[int32]int) []int32 {
 	order := slices.SortedFunc(maps.Keys(counts), func(a, b int32) int { return cmp.Or(counts[b]-counts[a], int(a-b)) })
-	for _, number := range order[:min(len(order), memoryNamesShown)] {
+	return order[:min(len(order), memoryNamesShown)]
+}
+
+func memoryNames(numbers []int32, name func(int32) string) (names []string) {
+	for _, number := range numbers {
 		names = append(names, name(number))
 	}
 	return names
