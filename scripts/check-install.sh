@@ -3,9 +3,9 @@
 # local git URL. Each binary then imports, trains, asks and predicts outside the checkout.
 set -eu
 cd "$(dirname "$0")/.."
-module=$(go list -m)
+root=$PWD module=$(go list -m)
 work=$(mktemp -d)
-trap 'chmod -R u+w "$work"; rm -rf "$work" dist/hoptrail_check*' EXIT
+trap 'chmod -R u+w "$work"; rm -rf "$work" "$root"/dist/hoptrail_check*' EXIT
 
 scripts/release.sh check "$(go env GOOS)/$(go env GOARCH)" >/dev/null
 mkdir "$work/archive"
