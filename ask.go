@@ -127,12 +127,12 @@ func (kb *KB) inferrer(ctx context.Context) (qa.Inferrer, error) {
 }
 
 // ExampleQuestions returns up to n questions, composed from the graph, that the model answers.
-func (kb *KB) ExampleQuestions(n int) ([]string, error) {
+func (kb *KB) ExampleQuestions(ctx context.Context, n int) ([]string, error) {
 	engine, err := kb.qaEngine("")
 	if err != nil {
 		return nil, err
 	}
-	return engine.Examples(n), nil
+	return engine.Examples(ctx, n), ctx.Err()
 }
 
 func (kb *KB) qaEngine(chosen string) (*qa.Engine, error) {

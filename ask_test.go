@@ -198,7 +198,7 @@ func testTrails(t *testing.T, kb *KB) {
 	if older.Operation != "least: yearOfBirth" || len(older.Trails) != 2 || older.Trails[0].Facts[0].Relation != "yearOfBirth" {
 		t.Errorf("computed answer %+v", older)
 	}
-	examples, err := kb.ExampleQuestions(4)
+	examples, err := kb.ExampleQuestions(t.Context(), 4)
 	if err != nil || len(examples) != 4 || len(mustAsk(t, kb, Question{Text: examples[1]}, AskOptions{}).Answers) == 0 {
 		t.Errorf("examples %q, error %v", examples, err)
 	}

@@ -1,6 +1,7 @@
 package hoptrail
 
 import (
+	"context"
 	"fmt"
 	"io"
 
@@ -23,7 +24,8 @@ const (
 )
 
 // Export writes the graph to w.
-func (kb *KB) Export(w io.Writer, as ExportFormat) error {
+func (kb *KB) Export(ctx context.Context, w io.Writer, as ExportFormat) error {
+	w = cancellableWriter{ctx, w}
 	switch as {
 	case ExportTSV:
 		return format.WriteTSV(w, kb.graph)
@@ -35,4 +37,16 @@ func (kb *KB) Export(w io.Writer, as ExportFormat) error {
 		return format.WriteNTriples(w, kb.graph)
 	}
 	return fmt.Errorf("unknown export format %q: use tsv, nt, jsonl or labels", as)
+}
+
+type cancellableWriter struct {
+	ctx context.Context
+	io.Writer
+}
+
+func (w cancellableWriter) Write(p []byte) (int, error) {
+	if err := w.ctx.Err(); err != nil {
+		return 0, err
+	}
+	return w.Writer.Write(p)
 }

@@ -32,7 +32,7 @@ func exportOf(t testing.TB, dir string, as ExportFormat) string {
 	}
 	defer kb.Close()
 	var out strings.Builder
-	if err := kb.Export(&out, as); err != nil {
+	if err := kb.Export(t.Context(), &out, as); err != nil {
 		t.Fatal(err)
 	}
 	return out.String()

@@ -49,7 +49,7 @@ It leaves a knowledge base to try the other commands on. It never changes one th
 }
 
 // holdsOtherFacts reports whether the knowledge base exists and is not the demo's own.
-func (a *app) holdsOtherFacts() (bool, error) {
+func (a *app) holdsOtherFacts(ctx context.Context) (bool, error) {
 	kb, err := hoptrail.Open(a.kb)
 	if errors.Is(err, hoptrail.ErrNoKB) {
 		return false, nil
@@ -59,13 +59,13 @@ func (a *app) holdsOtherFacts() (bool, error) {
 	}
 	defer kb.Close()
 	var stored strings.Builder
-	err = kb.Export(&stored, "tsv")
+	err = kb.Export(ctx, &stored, hoptrail.ExportTSV)
 	sorted := func(facts string) []string { return slices.Sorted(strings.Lines(facts)) }
 	return stored.Len() != len(demo.Facts) || !slices.Equal(sorted(stored.String()), sorted(demo.Facts)), err
 }
 
 func (a *app) trainDemo(ctx context.Context) (*hoptrail.KB, error) {
-	if other, err := a.holdsOtherFacts(); other || err != nil {
+	if other, err := a.holdsOtherFacts(ctx); other || err != nil {
 		return nil, cmp.Or(err, fmt.Errorf("%s holds other facts: name a new folder for the demo with --kb", a.kb))
 	}
 	var options hoptrail.ImportOptions

@@ -180,7 +180,7 @@ func newExport(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return kb.Export(a.stdout, as)
+		return kb.Export(cmd.Context(), a.stdout, as)
 	}
 	return cmd
 }

@@ -16,7 +16,7 @@ func (k *asker) prompt(ctx context.Context) error {
 		return err
 	}
 	k.notef("Ask a question. The arrow keys recall earlier ones, and Ctrl-D ends.")
-	if examples, _ := k.base.ExampleQuestions(1); len(examples) > 0 {
+	if examples, _ := k.base.ExampleQuestions(ctx, 1); len(examples) > 0 {
 		k.notef("For example: %s", examples[0])
 	}
 	terminal := term.NewTerminal(struct {

@@ -67,6 +67,9 @@ func (w *worker) spellReading(c *candidate) string {
 		}
 	}
 	spelt := cmp.Or(strings.Join(parts, " and "), "the topic")
+	if c.reading[slotReturn] == avoid {
+		spelt += ", not back to the topic"
+	}
 	if operation := w.operation(c); operation != "" {
 		spelt += " (" + operation + ")"
 	}

@@ -80,6 +80,10 @@ func (b *beam) offer(c *candidate, slot, rank int) {
 func (b *beam) children(o option) (children []*candidate) {
 	logP, first, total := b.scores.slot(o.parent.scored, o.slot), (*candidate)(nil), float32(math.Inf(-1))
 	for _, choice := range b.sensesOf(o.parent.scored, o.slot)[o.rank].choices {
+		// Going straight back is always possible, so the graph's having that step is no evidence for it.
+		if previous := o.parent.reading[max(o.slot-1, 0)]; o.slot > slotHop && choice-1 == (previous-1)^1 && first != nil && logP[choice] < o.logP-o.parent.logP-2 {
+			continue
+		}
 		c := *o.parent
 		b.choose(&c, o.slot, choice)
 		if first = cmp.Or(first, &c); c.why == "" && len(c.first) > 0 {

@@ -1,6 +1,7 @@
 package qa
 
 import (
+	"context"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -10,9 +11,9 @@ import (
 )
 
 // Examples returns up to n well-formed questions of one to three hops that the model answers rightly.
-func (e *Engine) Examples(n int) (questions []string) {
+func (e *Engine) Examples(ctx context.Context, n int) (questions []string) {
 	rng, used := rand.New(rand.NewPCG(1, 1)), map[string]bool{}
-	for try := 0; try < 200*n && len(questions) < n && e.graph.NumEntities() > 0; try++ {
+	for try := 0; try < 200*n && len(questions) < n && e.graph.NumEntities() > 0 && ctx.Err() == nil; try++ {
 		topic := rng.Int32N(int32(e.graph.NumEntities()))
 		wording, end := e.plainWording(rng, topic, 1+(len(questions)+try/(50*n))%e.model.Hops%3)
 		if wording == "" || used[wording] && try < 100*n {

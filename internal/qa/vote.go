@@ -113,7 +113,7 @@ func newPoll(examples []*example, table *readingTable) poll {
 // vote weighs each target by how many questions of its wording it fits, and by how many of the relations that the
 // question names it uses. It drops the hopeless ones.
 func vote(examples []*example, table *readingTable) {
-	const sharpness, perName, negligible = 8, 8, 1e-3
+	const sharpness, perName, negligible = 8, 50, 1e-3
 	p := newPoll(examples, table)
 	for i, ex := range examples {
 		merit, best := make([]float64, len(ex.targets)), 0.0

@@ -157,8 +157,8 @@ type examplesResult struct {
 	Questions []string `json:"questions"`
 }
 
-func (q examplesRequest) answer(_ context.Context, kb *hoptrail.KB) (examplesResult, error) {
-	questions, err := kb.ExampleQuestions(q.Limit)
+func (q examplesRequest) answer(ctx context.Context, kb *hoptrail.KB) (examplesResult, error) {
+	questions, err := kb.ExampleQuestions(ctx, q.Limit)
 	return examplesResult{append([]string{}, questions...)}, err
 }
 
