@@ -138,6 +138,18 @@ func TestOperations(t *testing.T) {
 	}
 }
 
+func TestOnlyPlainPathsVoteAcrossDirections(t *testing.T) {
+	table := readingTable{senseOf: numberSenses([]knownRelation{{ID: "job", OneWay: true}})}
+	for f, want := range map[form]bool{plain: true, {output: exists}: false} {
+		var templates readingTable
+		forwards, backwards := newReading(f), newReading(f)
+		forwards[slotHop], backwards[slotHop] = 1, 2
+		if same := table.template(forwards, &templates) == table.template(backwards, &templates); same != want {
+			t.Errorf("%+v: one template is %v", f, same)
+		}
+	}
+}
+
 func TestMostAgreedRange(t *testing.T) {
 	got := mostAgreed([]target{{low: math.Inf(-1), high: 5}, {low: 3, high: 9}, {low: 4, high: math.Inf(1)}, {low: 5, high: 6}, {low: 2, high: 5}})
 	if want := (constant{low: 4, high: 5, support: 4}); got != want {

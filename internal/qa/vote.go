@@ -35,7 +35,7 @@ type readingTable struct {
 func (t *readingTable) template(r reading, templates *readingTable) int32 {
 	r[slotReturn] = open
 	for slot := slotSecond; slot < maxSlots; slot++ {
-		if r[slot] != open {
+		if r[slot] != open && r.form() == plain { // else one direction could give every yes, and the other every no
 			r[slot] = t.senseOf[r[slot]]
 		}
 	}
