@@ -146,7 +146,7 @@ func (c *composer) finish(s subject, f form, text string, further ...graph.Step)
 	if len(path) > c.hops {
 		return draft{}
 	}
-	s.draft.text, s.reading = text, newReading(f)
+	s.text, s.reading = text, newReading(f)
 	s.reading.setPath(slotHop, c.hops, path)
 	for i := 1; i < len(path); i++ {
 		if path[i] == path[i-1]^1 { // "who acted with X" leaves X out
@@ -214,7 +214,7 @@ func (c *composer) notRecorded() draft {
 	case draw < 0.5:
 		text = c.say("how %1 (is/was) %2|(why/when/where/how) (did/does) %2 %1|how many %1es does %2 have|(is/was) %2 %1", nonsense, s.text)
 	}
-	s.draft.text, s.reading = text, newReading(form{})
+	s.text, s.reading = text, newReading(form{})
 	return s.draft
 }
 

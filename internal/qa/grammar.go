@@ -44,6 +44,7 @@ func inflect(word string, ending text.Ending) string {
 var (
 	prepositions = strings.Fields("of in at on to for by from with into as under over about near")
 	auxiliaries  = strings.Fields("has have had is are was were a an the")
+	kinship      = strings.Fields("father mother brother sister daughter") // they only look like agents
 	placeNouns   = strings.Fields("place location city country town region address")
 	timeNouns    = strings.Fields("year date time day")
 	// synonyms are words that schemas and askers use for one another in any field.
@@ -168,7 +169,7 @@ func (g *grammars) addNoun(direction int, words ...string) {
 	g[direction].nouns = append(g[direction].nouns, noun)
 	g[direction].clauses = append(g[direction].clauses, clause{false, "have " + noun, "has " + noun, "had " + noun})
 	g[1-direction].clauses = append(g[1-direction].clauses, state("the", noun, "of"))
-	if ending := endingOf(head); (ending == text.Agent || ending == text.Agents) && !strings.HasSuffix(head, "ther") {
+	if ending := endingOf(head); (ending == text.Agent || ending == text.Agents) && !slices.Contains(kinship, inflect(head, text.Agent)) {
 		g.addVerb(1-direction, head)
 	}
 }

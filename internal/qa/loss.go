@@ -152,7 +152,7 @@ func (l *learner) rankerLoss(s *scores, vectors *steps) (loss float64) {
 			}
 		}
 		var found survey
-		l.world.scene = ex.scene
+		l.scene = ex.scene
 		l.explore(&found, s, starts, effort)
 		marks := make([]float32, len(found.answers))
 		for j, c := range found.answers {

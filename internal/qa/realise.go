@@ -114,7 +114,7 @@ func (w *worker) realise(d draft, s speller) (*example, finding) {
 	if v.first < 0 || !ex.hasView(v) {
 		return nil, finding{}
 	}
-	w.world.scene = ex.scene
+	w.scene = ex.scene
 	c := w.execute(ex.start(v, 0, 0), d.reading, largestAnswer*50)
 	if c.why != "" && c.why != NotRecorded || len(c.members) > largestAnswer {
 		return nil, finding{}

@@ -174,7 +174,9 @@ func (t *trainer) noteSearch(ctx context.Context, questions, searched int, examp
 	}
 	i := slices.IndexFunc(examples, func(ex *example) bool { return len(ex.targets) == 0 })
 	switch {
-	case i < 0 || ctx.Err() != nil:
+	case ctx.Err() != nil:
+		return ctx.Err()
+	case i < 0:
 	case len(t.given) == 0:
 		return fmt.Errorf("no question's answers can be reached in %d hops from what it names, as in %q: check that the names and answers are the graph's, or raise --hops",
 			t.Config.Hops, examples[i].question.Text)

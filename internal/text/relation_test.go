@@ -23,7 +23,7 @@ func TestRelationsNamed(t *testing.T) {
 		"Born In":        {{"born_in"}, nil},
 		"place of death": {{"placeOfDeath"}, nil},
 		"bornin":         {nil, {"born_in"}},
-		"nationalty":     {nil, {"/people/person/nationality"}},
+		"nationalty":     {nil, {"/people/person/nationality"}}, //nolint:misspell // the typo under test
 		"spouse":         {},
 		"?":              {},
 	} {
