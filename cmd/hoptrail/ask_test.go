@@ -8,6 +8,7 @@ import (
 
 	"github.com/hoptrail/hoptrail"
 	"github.com/hoptrail/hoptrail/internal/demo"
+	"github.com/hoptrail/hoptrail/internal/testenv"
 )
 
 func TestAskFromTheCommandLine(t *testing.T) {
@@ -25,6 +26,7 @@ func TestAskFromTheCommandLine(t *testing.T) {
 	}
 	expect(0, "", demo.Facts, "import", "-")
 	expect(1, "hoptrail train qa", "", "ask", "Who is the father of Zeus?")
+	expect(1, "no questions", "", "train", "qa", "--questions", "-")
 	expect(2, "geometry", "", "train", "qa", "--geometry", "flat")
 	expect(2, "hops", "", "train", "qa", "--hops", "7")
 	expect(0, `"examples_per_second"`, "", "train", "qa", "--questions", questions, "--steps", "2500", "--threads", "1", "--json")
@@ -36,6 +38,15 @@ func TestAskFromTheCommandLine(t *testing.T) {
 	expect(1, `"answers":[]`, "", "ask", "--json", "Who is the father of Batman?")
 	expect(2, "either", "", "ask")
 	expect(0, `"hits1"`, "", "eval", "qa", "--test", questions, "--json")
+
+	t.Run("from pixels to trail", func(t *testing.T) {
+		models, photos := testenv.Data(t, "faces", "models"), testenv.Data(t, "faces", "photos")
+		expect(0, "", "", "faces", "add", "Hector", filepath.Join(photos, "Barack_Obama", "obama1.jpg"),
+			"--detector", filepath.Join(models, "yunet_n_dynamic.onnx"), "--embedder", filepath.Join(models, "mobilefacenet_foamliu.onnx"))
+		const question = "Where was the person in the photo born?"
+		expect(0, "Hector ─born_in→ Troy", "", "ask", "--image", filepath.Join(photos, "Barack_Obama", "obama2.jpg"), question)
+		expect(1, "not recognised", "", "ask", "--image", filepath.Join(photos, "Jacques_Chirac", "chirac1.jpg"), question)
+	})
 
 	batch := "Who is the father of Zeus?\n\n{broken\n" + `{"question": "Who is the father of the person on the left?", "scene": ["Paris", null]}` + "\n" +
 		`{"question": "Who is this?", "image": "absent.jpg"}` + "\n"

@@ -4,9 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -71,14 +69,11 @@ func (f *questionFiles) readTraining(kb *hoptrail.KB, paths, valid []string) (tr
 	if training, err = f.read(kb, format.TrainPart, paths...); err != nil {
 		return nil, nil, err
 	}
-	if len(valid) > 0 || len(paths) != 1 || !strings.Contains(strings.ToLower(filepath.Base(paths[0])), ".json") || training[0].Image == "" {
-		validation, err = f.read(kb, format.ValidPart, valid...)
-		return training, validation, err
+	if len(valid) == 0 && !slices.Contains(paths, format.Stdin) {
+		valid, f.options.OnlyParts = paths, true
 	}
-	if validation, err = f.read(kb, format.ValidPart, paths...); err != nil || len(validation) == len(training) {
-		return training, nil, nil //nolint:nilerr // the file has no such part
-	}
-	return training, validation, nil
+	validation, err = f.read(kb, format.ValidPart, valid...)
+	return training, validation, err
 }
 
 func newTrainQA(a *app) *cobra.Command {

@@ -30,8 +30,10 @@ type QuestionOptions struct {
 	// Fold is one of the five splits, from 1. The default is the first.
 	Fold int
 	// Part keeps only that part of the fold.
-	Part    Part
-	Wording Wording
+	Part Part
+	// OnlyParts gives no questions, and no error, for a file that does not have that part or has no parts.
+	OnlyParts bool
+	Wording   Wording
 }
 
 // The names of a question's fields, as columnKey spells them.
@@ -54,14 +56,14 @@ func ReadQuestions(path string, options QuestionOptions) ([]Question, error) {
 	var questions []Question
 	if isJSON(l) || sniff(l) == JSON {
 		questions, err = readJSONQuestions(l, options)
-	} else {
+	} else if !options.OnlyParts {
 		questions, err = readQuestionTable(l)
 	}
 	if err != nil {
 		return nil, err
 	}
-	if len(questions) == 0 && options.Part == AllParts {
-		return nil, l.fail(0, "the file has no questions")
+	if len(questions) == 0 && !options.OnlyParts {
+		return nil, l.fail(0, "the file has no questions, or none in the wanted part of its split")
 	}
 	for i := range questions {
 		questions[i].Image = beside(path, questions[i].Image)
@@ -97,6 +99,8 @@ func readJSONQuestions(l *lines, options QuestionOptions) ([]Question, error) {
 		}
 		if images, ok := value.(map[string]any); ok && isKVQA(images) {
 			questions, err = appendKVQA(questions, images, line, options)
+		} else if options.OnlyParts {
+			return questions, nil
 		} else {
 			var q Question
 			if q, err = questionOf(value); err == nil && q.Answers == nil {

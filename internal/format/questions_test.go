@@ -40,8 +40,13 @@ func TestQuestionLayouts(t *testing.T) {
 			t.Errorf("%q\n got %s, %v\nwant %s", content, got, err, want)
 		}
 	}
-	if got, err := questionsIn(kvqaSample, QuestionOptions{Fold: 2, Part: TrainPart}); err != nil || got != "" {
+	if got, err := questionsIn(kvqaSample, QuestionOptions{Fold: 2, Part: TrainPart}); err == nil || got != "" {
 		t.Errorf("test questions were given for training: %s, %v", got, err)
+	}
+	for _, unsplit := range []string{"who?\tAda\n", `{"question": "who?", "answers": ["Ada"]}`} {
+		if got, err := questionsIn(unsplit, QuestionOptions{Part: ValidPart, OnlyParts: true}); err != nil || got != "" {
+			t.Errorf("a file without parts gave validation questions: %s, %v", got, err)
+		}
 	}
 	if got, _ := questionsIn(kvqaSample, QuestionOptions{Fold: 2, Part: TestPart, Wording: Paraphrased}); !strings.HasPrefix(got, "1:oldest?") {
 		t.Errorf("paraphrases: %s", got)
