@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -51,14 +50,11 @@ func newTrainLink(a *app) *cobra.Command {
 		if err := o.Memory.Check(); err != nil {
 			return usageError{err}
 		}
-		began := time.Now()
-		return a.train(&o.TrainOptions, func(kb *hoptrail.KB) (_ hoptrail.TrainReport, err error) {
-			if o.Valid, err = files.read(*valid...); err != nil {
-				return hoptrail.TrainReport{}, err
-			}
-			o.Budget = max(o.Budget-time.Since(began), 1)
-			return kb.TrainLink(cmd.Context(), o)
-		})
+		read := func(*hoptrail.KB) (err error) {
+			o.Valid, err = files.read(*valid...)
+			return err
+		}
+		return a.train(&o.TrainOptions, read, func(kb *hoptrail.KB) (hoptrail.TrainReport, error) { return kb.TrainLink(cmd.Context(), o) })
 	}
 	return cmd
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -112,18 +111,14 @@ wording, and a few dozen already help.`,
 		if err := o.Network.Check(o.Preset); err != nil {
 			return usageError{err}
 		}
-		began := time.Now()
-		return a.train(&o.TrainOptions, func(kb *hoptrail.KB) (_ hoptrail.TrainReport, err error) {
+		read := func(kb *hoptrail.KB) (err error) {
 			o.Questions, o.Valid, err = files.readTraining(kb, append(*paths, more...), *valid)
 			if err == nil && *phrases != "" {
 				o.Phrases, err = hoptrail.ReadPhrases(cmd.Context(), *phrases, hoptrail.ReadOptions{Input: files.options.Input})
 			}
-			if err != nil {
-				return hoptrail.TrainReport{}, err
-			}
-			o.Budget = max(o.Budget-time.Since(began), 1)
-			return kb.TrainQA(cmd.Context(), o)
-		})
+			return err
+		}
+		return a.train(&o.TrainOptions, read, func(kb *hoptrail.KB) (hoptrail.TrainReport, error) { return kb.TrainQA(cmd.Context(), o) })
 	}
 	return cmd
 }

@@ -26,8 +26,10 @@ func trainFlags(cmd *cobra.Command, o *hoptrail.TrainOptions) {
 	flags.IntVar(&o.Threads, "threads", 0, "cores to use (default all)")
 }
 
-// train runs a training with a progress display, and prints its report. It sets o.Progress before calling run.
-func (a *app) train(o *hoptrail.TrainOptions, run func(*hoptrail.KB) (hoptrail.TrainReport, error)) error {
+// train runs a training with a progress display, and prints its report. Before calling run it sets o.Progress,
+// and takes the time spent on opening and reading out of o.Budget, which bounds the whole command.
+func (a *app) train(o *hoptrail.TrainOptions, read func(*hoptrail.KB) error, run func(*hoptrail.KB) (hoptrail.TrainReport, error)) error {
+	began := time.Now()
 	switch {
 	case o.Preset != hoptrail.PresetDefault && o.Preset != hoptrail.PresetPaper:
 		return usagef("--preset is default or paper, not %q", o.Preset)
@@ -40,6 +42,10 @@ func (a *app) train(o *hoptrail.TrainOptions, run func(*hoptrail.KB) (hoptrail.T
 	if err != nil {
 		return err
 	}
+	if err := read(kb); err != nil {
+		return err
+	}
+	o.Budget = max(o.Budget-time.Since(began), 1)
 	var finish func()
 	o.Progress, finish = a.trainingDisplay()
 	report, err := run(kb)

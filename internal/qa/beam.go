@@ -125,6 +125,7 @@ func logSum(a, b float32) float32 {
 }
 
 // likeliest puts in dst up to n choices that are worth trying, best first.
+// Nearly all fall under the floor, which makes it much quicker here than nn.Top.
 func likeliest(dst []int32, logP []float32, n int) []int32 {
 	floor := float32(-13)
 	dst = dst[:0]
