@@ -3,12 +3,12 @@ package hmn
 import (
 	"math"
 
-	"github.com/hoptrail/hoptrail/internal/cluster"
+	"github.com/hoptrail/hoptrail/internal/kmeans"
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
 
 // Slot is an entity and a step, as rows of the weights.
-type Slot = cluster.Pair
+type Slot = kmeans.Pair
 
 // Hierarchy is the layers of a memory. It is an index: made from the weights, and made again as they change.
 type Hierarchy struct {
@@ -31,7 +31,7 @@ func (n *Network) members(h *Hierarchy, layer, i int, base bool) (from, to int) 
 	if !base && layer > 1 {
 		size = 1 << n.depth(size, layer-1)
 	}
-	return cluster.Span(size, n.depth(len(h.Slots), layer), i)
+	return kmeans.Span(size, n.depth(len(h.Slots), layer), i)
 }
 
 // Fits reports whether the hierarchy can be this network's.
@@ -68,7 +68,7 @@ func (n *Network) Cluster(h *Hierarchy, v View, threads int) {
 		return t.MatMul(t.Use(table), t.Wrap(table.Cols, byFeature.Cols, byFeature.Data[firstFeature*byFeature.Cols:]))
 	}
 	entities, steps := sketch(n.Entities, 0), sketch(n.slotSteps, n.Entities.Cols)
-	cluster.Sort(h.Slots, entities.Matrix(), steps.Matrix(), n.depth(len(h.Slots), 1), threads)
+	kmeans.Sort(h.Slots, entities.Matrix(), steps.Matrix(), n.depth(len(h.Slots), 1), threads)
 }
 
 // Pool brings the features of the clusters up to date.

@@ -1,5 +1,5 @@
-// Package cluster sorts points into a tree of clusters of equal size, by bisecting k-means.
-package cluster
+// Package kmeans sorts points into a tree of clusters of equal size, by bisecting k-means.
+package kmeans
 
 import (
 	"cmp"
