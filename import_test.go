@@ -2,7 +2,6 @@ package hoptrail
 
 import (
 	"errors"
-	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -11,7 +10,6 @@ import (
 	"testing"
 
 	"github.com/hoptrail/hoptrail/internal/store"
-	"github.com/hoptrail/hoptrail/internal/synth"
 )
 
 func fromText(content string) (paths []string, options ImportOptions) {
@@ -114,56 +112,4 @@ func TestWritersLoseNothingAndReadersSeeWholeChanges(t *testing.T) {
 	if got := strings.Count(exportOf(t, dir, ExportTSV), "\n"); got != 2*writers {
 		t.Errorf("%d facts are left of %d", got, 2*writers)
 	}
-}
-
-var benchFacts = flag.Int("facts", 1_000_000, "the facts of the graph that BenchmarkStorage generates; it has a tenth as many entities")
-
-func BenchmarkStorage(b *testing.B) {
-	check := func(err error) {
-		if err != nil {
-			b.Fatal(err)
-		}
-	}
-	generate := func(facts int, seed uint64) []string {
-		path := filepath.Join(b.TempDir(), "facts.tsv")
-		check(store.WriteFile(path, 0o600, synth.Graph{Entities: *benchFacts / 10, Facts: facts, Relations: 200, Seed: seed}.WriteTSV))
-		return []string{path}
-	}
-	all, few, dir := generate(*benchFacts, 1), generate(1000, 2), filepath.Join(b.TempDir(), "kb")
-	b.Run("Import", func(b *testing.B) {
-		for b.Loop() {
-			check(os.RemoveAll(dir))
-			_, err := Import(b.Context(), dir, all, ImportOptions{})
-			check(err)
-		}
-		b.ReportMetric(float64(*benchFacts*b.N)/b.Elapsed().Seconds(), "facts/s")
-	})
-	b.Run("OpenAndFindAName", func(b *testing.B) {
-		for b.Loop() {
-			kb, err := Open(dir)
-			check(err)
-			kb.names().Named(strings.ToLower(synth.Name(7)))
-			adjacency := 0
-			for name, section := range kb.snapshot.Sections {
-				if strings.HasPrefix(name, "facts.") {
-					adjacency += len(section)
-				}
-			}
-			b.ReportMetric(float64(adjacency)/float64(kb.graph.NumFacts()), "B/fact")
-			b.ReportMetric(float64(kb.snapshot.Size)/float64(kb.graph.NumFacts()), "B/fact-with-names")
-			check(kb.Close())
-		}
-	})
-	b.Run("Add1000", func(b *testing.B) {
-		for b.Loop() {
-			_, err := Import(b.Context(), dir, few, ImportOptions{})
-			check(err)
-		}
-	})
-	b.Run("Remove1000", func(b *testing.B) {
-		for b.Loop() {
-			_, err := Remove(b.Context(), dir, few, ImportOptions{})
-			check(err)
-		}
-	})
 }

@@ -1,71 +1,87 @@
 // Package synth generates seeded graphs of any size, for benchmarks. As in real graphs, entities
-// have names and types, a type has its own few relations, and tails and relations are skewed.
+// have names and kinds, a kind has its own few relations, and tails and relations are skewed.
+// Among random facts lie planted rules, which give held-out facts and questions with known answers.
 package synth
 
 import (
-	"bufio"
-	"io"
 	"iter"
 	"math"
 	"math/rand/v2"
-	"strconv"
 )
 
-// Graph describes a graph to generate. The same description always gives the same graph.
+// Shape is a strain that a graph puts on a program.
+type Shape string
+
+// The shapes. The zero value is Skewed.
+const (
+	Skewed Shape = "skewed"
+	// Hub joins every entity to one.
+	Hub Shape = "hub"
+	// Wide has 25 times the relations.
+	Wide Shape = "wide"
+	// Chains puts half of the entities in a few paths, and in nothing else.
+	Chains Shape = "chains"
+)
+
+// Shapes lists them all.
+var Shapes = []Shape{Skewed, Hub, Wide, Chains}
+
+// Graph describes a graph to generate. The same description always gives the same graph, and one
+// with fewer Facts gives its start. The planted facts are all there from nine Facts to an entity.
 type Graph struct {
+	// Entities must be at least MinEntities. Relations counts those of the random facts.
 	Entities, Facts, Relations int
 	Seed                       uint64
+	Shape                      Shape
 }
 
-const (
-	types            = 32
-	relationsPerType = 12
-	syllables        = "babebibobudadedidodukakekikokulalelilolumamemimomunaneninonurarerirorusasesisosutatetitotuvavevivovu"
-	firstNames       = 2500
-)
+// MinEntities leaves some of each kind in every shape.
+const MinEntities = 4 * kinds
 
-func appendWord(dst []byte, n, length int) []byte {
-	start := len(dst)
-	for ; length > 0 || n > 0; length, n = length-1, n/(len(syllables)/2) {
-		dst = append(dst, syllables[n%(len(syllables)/2)*2:][:2]...)
-	}
-	dst[start] -= 'a' - 'A'
-	return dst
-}
+// Fact has the numbers of a head, a relation and a tail. See [Name] and [RelationName].
+type Fact struct{ Head, Relation, Tail int }
 
-// Name returns the id of entity i: two words such as "Kodi Malesu". Many entities share each word.
-func Name(i int) string {
-	first, round := i%firstNames, i/firstNames
-	return string(appendWord(append(appendWord(nil, first, 2), ' '), round*40+first%97, 3))
-}
+// Entity e is of kind e % kinds.
+const kinds, relationsPerKind = 32, 12
 
-// skewed returns a number below n, with a chance of about 1/(i+10) for i.
-func skewed(random *rand.Rand, n int) int {
+// skewed turns a uniform share into a number below n, with a chance of about 1/(i+10) for i.
+func skewed(share float64, n int) int {
 	const head = 10
-	return min(n-1, int(head*math.Pow(float64(n+head)/head, random.Float64()))-head)
+	return min(n-1, int(head*math.Exp(share*math.Log(float64(n+head)/head)))-head)
 }
 
-// All yields the facts in random order as the numbers of head, relation and tail. A few repeat.
-func (g Graph) All() iter.Seq[[3]int] {
-	return func(yield func([3]int) bool) {
-		random := rand.New(rand.NewPCG(g.Seed, 0))
-		for range g.Facts {
-			head := random.IntN(g.Entities)
-			relation := (head%types*g.Relations/types + skewed(random, relationsPerType)) % g.Relations
-			// A relation leads to entities of one type.
-			tail := (skewed(random, max(1, g.Entities/types))*types + relation*7%types) % g.Entities
-			if !yield([3]int{head, relation, tail}) {
+// core counts the entities that are in no chain.
+func (g Graph) core() int {
+	if g.Shape == Chains {
+		return g.Entities / 2
+	}
+	return g.Entities
+}
+
+// ofKind turns a uniform share into an entity of a kind; the first ones are the commonest.
+func (g Graph) ofKind(kind int, share float64) int { return skewed(share, g.core()/kinds)*kinds + kind }
+
+// All yields the facts. Every third is a planted one, while those last. A few of the others repeat.
+func (g Graph) All() iter.Seq[Fact] {
+	return func(yield func(Fact) bool) {
+		random, left := rand.New(rand.NewPCG(g.Seed, 0)), g.Facts
+		emit := func(f Fact) bool { left--; return left >= 0 && yield(f) }
+		for f := range g.planted() {
+			if !emit(f) || !emit(g.randomFact(random)) || !emit(g.randomFact(random)) {
 				return
 			}
+		}
+		for emit(g.randomFact(random)) {
 		}
 	}
 }
 
-// WriteTSV writes the facts as tab-separated ids.
-func (g Graph) WriteTSV(w io.Writer) error {
-	out := bufio.NewWriter(w)
-	for f := range g.All() {
-		_, _ = out.WriteString(Name(f[0]) + "\trelation_" + strconv.Itoa(f[1]) + "\t" + Name(f[2]) + "\n")
+func (g Graph) randomFact(random *rand.Rand) Fact {
+	relations, perKind := g.Relations, relationsPerKind
+	if g.Shape == Wide {
+		relations, perKind = 25*relations, 25*perKind
 	}
-	return out.Flush()
+	head := random.IntN(g.core())
+	relation := (head%kinds*relations/kinds + skewed(random.Float64(), perKind)) % relations
+	return Fact{head, len(plantedNames) + relation, g.ofKind(relation*7%kinds, random.Float64())}
 }
