@@ -12,7 +12,7 @@ trap 'rm -rf "$work"' EXIT
 mkdir -p dist "$work/common/completions"
 dist=$PWD/dist
 
-build() { go build -trimpath -ldflags "-s -w -X main.version=$version" -o "$1" ./cmd/hoptrail; }
+build() { go build -trimpath -ldflags "-s -w -X github.com/hoptrail/hoptrail/internal/cli.version=$version" -o "$1" ./cmd/hoptrail; }
 
 # The binary holds other people's code, whose licences must travel with it.
 notices() {

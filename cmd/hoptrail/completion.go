@@ -52,7 +52,7 @@ func (a *app) completeFromKB(find func(context.Context, *hoptrail.KB, string) []
 		return !unicode.In(r, unicode.L, unicode.M, unicode.N) && !strings.ContainsRune(" _-./:,", r)
 	}
 	return func(cmd *cobra.Command, _ []string, typed string) (names []string, _ cobra.ShellCompDirective) {
-		if kb, err := a.open(); err == nil {
+		if kb, err := a.Open(); err == nil {
 			names = slices.DeleteFunc(find(cmd.Context(), kb, typed), func(name string) bool {
 				return !strings.HasPrefix(strings.ToLower(name), strings.ToLower(typed)) || strings.ContainsFunc(name, special)
 			})

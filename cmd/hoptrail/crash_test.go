@@ -28,7 +28,7 @@ func TestCrashChild(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	syscall.Exit(run(t.Context(), strings.Split(line, "\n"), os.Stdin, os.Stdout, os.Stderr))
+	syscall.Exit(program.Run(t.Context(), strings.Split(line, "\n"), os.Stdin, os.Stdout, os.Stderr))
 }
 
 // crashCase is a command with the bytes of a file that it replaces, before and after.

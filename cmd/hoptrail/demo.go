@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/cli"
 	"github.com/hoptrail/hoptrail/internal/demo"
 	"github.com/hoptrail/hoptrail/internal/format"
 )
@@ -30,7 +31,7 @@ It leaves a knowledge base to try the other commands on. It never changes one th
 		Args:    cobra.NoArgs,
 	}
 	serve := cmd.Flags().Bool("serve", false, "serve the page afterwards, in place of printing answers")
-	settings := serveFlags(cmd, isTerminal(a.stdout))
+	settings := serveFlags(cmd, cli.IsTerminal(a.Stdout))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *serve {
 			settings.level = slog.LevelWarn
@@ -50,7 +51,7 @@ It leaves a knowledge base to try the other commands on. It never changes one th
 
 // holdsOtherFacts reports whether the knowledge base exists and is not the demo's own.
 func (a *app) holdsOtherFacts(ctx context.Context) (bool, error) {
-	kb, err := hoptrail.Open(a.kb)
+	kb, err := hoptrail.Open(a.KB)
 	if errors.Is(err, hoptrail.ErrNoKB) {
 		return false, nil
 	}
@@ -66,11 +67,11 @@ func (a *app) holdsOtherFacts(ctx context.Context) (bool, error) {
 
 func (a *app) trainDemo(ctx context.Context) (*hoptrail.KB, error) {
 	if other, err := a.holdsOtherFacts(ctx); other || err != nil {
-		return nil, cmp.Or(err, fmt.Errorf("%s holds other facts: name a new folder for the demo with --kb", a.kb))
+		return nil, cmp.Or(err, fmt.Errorf("%s holds other facts: name a new folder for the demo with --kb", a.KB))
 	}
 	var options hoptrail.ImportOptions
 	options.Stdin = strings.NewReader(demo.Facts)
-	change, err := hoptrail.Import(ctx, a.kb, []string{format.Stdin}, options)
+	change, err := hoptrail.Import(ctx, a.KB, []string{format.Stdin}, options)
 	if err != nil {
 		return nil, err
 	}
@@ -78,12 +79,12 @@ func (a *app) trainDemo(ctx context.Context) (*hoptrail.KB, error) {
 	if err != nil {
 		return nil, err
 	}
-	kb, err := a.open()
+	kb, err := a.Open()
 	if err != nil {
 		return nil, err
 	}
-	a.notef("Training on %d facts about %d figures, places and things of Greek myth.", change.Facts, change.Entities)
-	show, finish := a.trainingDisplay()
+	a.Notef("Training on %d facts about %d figures, places and things of Greek myth.", change.Facts, change.Entities)
+	show, finish := a.TrainingDisplay()
 	defer finish()
 	if _, err := kb.TrainQA(ctx, hoptrail.QAOptions{TrainOptions: hoptrail.TrainOptions{Steps: 5000, Seed: 1, Progress: show}, Questions: questions}); err != nil {
 		return nil, err
@@ -114,14 +115,14 @@ func (a *app) showDemo(ctx context.Context, kb *hoptrail.KB) error {
 	if err != nil {
 		return err
 	}
-	if shown.KB, shown.Prediction = a.kb, prediction; a.json {
-		return a.printJSON(shown)
+	if shown.KB, shown.Prediction = a.KB, prediction; a.JSON {
+		return a.PrintJSON(shown)
 	}
 	for _, q := range shown.Questions {
-		a.printAsked(q.Question, q.Result, 0)
+		a.PrintAsked(q.Question, q.Result, 0)
 	}
-	a.printf("The graph lacks this fact, so it is predicted:")
-	a.printPrediction(query, prediction)
-	a.printf("\nNow ask your own:\n    hoptrail ask --kb %s \"Who taught the killer of Hector?\"", a.kb)
+	a.Printf("The graph lacks this fact, so it is predicted:")
+	a.PrintPrediction(query, prediction)
+	a.Printf("\nNow ask your own:\n    hoptrail ask --kb %s \"Who taught the killer of Hector?\"", a.KB)
 	return nil
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -11,39 +10,13 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/cli"
 )
 
 func init() {
 	for _, build := range []func(*app) *cobra.Command{facesAddCommand, facesListCommand, facesRemoveCommand, facesIdentifyCommand} {
 		registerUnder("faces", build)
 	}
-}
-
-// faceFlags gives a command the flags that choose the face models.
-func faceFlags(cmd *cobra.Command, options *hoptrail.FaceOptions) {
-	flags := cmd.Flags()
-	flags.StringVar(&options.Detector, "detector", "", "a YuNet or RetinaFace ONNX `file` (default: the gallery's, or the fetched one)")
-	flags.StringVar(&options.Embedder, "embedder", "", "an ArcFace-style ONNX `file` (default: the gallery's, or the fetched one)")
-	flags.StringVar(&options.EmbedderInput, "embedder-input", "", "the embedder's pixel `convention`: arcface, imagenet, raw, or ORDER:MEAN:DEVIATION")
-	flags.Float64Var(&options.Threshold, "threshold", 0, "the least `similarity` at which a face is named (default 0.45)")
-	cmd.PreRunE = func(*cobra.Command, []string) error { return options.Validate() }
-}
-
-// identify names the faces in a photo file, or in standard input for "-".
-func (a *app) identify(cmd *cobra.Command, kb *hoptrail.KB, path string, options hoptrail.FaceOptions) (*hoptrail.Photo, error) {
-	if path == "-" {
-		return kb.Identify(cmd.Context(), a.stdin, options)
-	}
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	photo, err := kb.Identify(cmd.Context(), file, options)
-	if errors.Is(err, hoptrail.ErrNoFace) || errors.Is(err, hoptrail.ErrBadPhoto) || errors.Is(err, hoptrail.ErrPhotoTooLarge) {
-		err = fmt.Errorf("%s: %w", path, err)
-	}
-	return photo, err
 }
 
 func facesIdentifyCommand(a *app) *cobra.Command {
@@ -53,24 +26,24 @@ func facesIdentifyCommand(a *app) *cobra.Command {
 		Short: "Name the enrolled people in a photo, from left to right",
 		Args:  cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			kb, err := a.open()
+			kb, err := a.Open()
 			if err != nil {
 				return err
 			}
-			photo, err := a.identify(cmd, kb, args[0], options)
+			photo, err := a.Identify(cmd, kb, args[0], options)
 			if err != nil {
 				return err
 			}
-			if a.json {
-				return a.printJSON(photo)
+			if a.JSON {
+				return a.PrintJSON(photo)
 			}
 			for i, f := range photo.Faces {
-				a.printf("%d. %s  similarity %.2f  %d×%d at %d,%d", i+1, withDetail(f.Label, cmp.Or(f.ID, f.Reason)), f.Similarity, f.Box.Width, f.Box.Height, f.Box.X, f.Box.Y)
+				a.Printf("%d. %s  similarity %.2f  %d×%d at %d,%d", i+1, withDetail(f.Label, cmp.Or(f.ID, f.Reason)), f.Similarity, f.Box.Width, f.Box.Height, f.Box.X, f.Box.Y)
 			}
 			return nil
 		},
 	}
-	faceFlags(cmd, &options)
+	cli.FaceFlags(cmd, &options)
 	return cmd
 }
 
@@ -101,7 +74,7 @@ func facesAddCommand(a *app) *cobra.Command {
 			return a.addFaces(cmd, portraits, options)
 		},
 	}
-	faceFlags(cmd, &options.FaceOptions)
+	cli.FaceFlags(cmd, &options.FaceOptions)
 	cmd.Flags().Uint16Var(&position, "face", 0, "in a photo of several people, take face `N` from the left")
 	cmd.Flags().BoolVar(&options.SkipBad, "skip-bad", false, "leave out the photos that cannot be used, and add the others")
 	return cmd
@@ -112,34 +85,34 @@ func listPortraits(args []string) ([]hoptrail.Portrait, error) {
 		return hoptrail.PortraitsOf(args[0], args[1:]...)
 	}
 	if info, err := os.Stat(args[0]); err != nil || !info.IsDir() {
-		return nil, usagef("%s is not a folder: give an entity and its photos, or a folder that has a folder for each entity", args[0])
+		return nil, cli.Usagef("%s is not a folder: give an entity and its photos, or a folder that has a folder for each entity", args[0])
 	}
 	return hoptrail.PortraitsIn(args[0])
 }
 
 func (a *app) addFaces(cmd *cobra.Command, portraits []hoptrail.Portrait, options hoptrail.EnrolOptions) error {
-	kb, err := a.open()
+	kb, err := a.Open()
 	if err != nil {
 		return err
 	}
 	const slow = 50 // photos
-	bar := progressbar.NewOptions(len(portraits), progressbar.OptionSetWriter(a.stderr), progressbar.OptionClearOnFinish(),
-		progressbar.OptionShowCount(), progressbar.OptionSetVisibility(len(portraits) >= slow && isTerminal(a.stderr)))
+	bar := progressbar.NewOptions(len(portraits), progressbar.OptionSetWriter(a.Stderr), progressbar.OptionClearOnFinish(),
+		progressbar.OptionShowCount(), progressbar.OptionSetVisibility(len(portraits) >= slow && cli.IsTerminal(a.Stderr)))
 	options.Progress = func() { _ = bar.Add(1) }
 	report, err := kb.AddFaces(cmd.Context(), portraits, options)
 	if err != nil {
 		return err
 	}
 	for _, line := range report.Skipped {
-		a.notef("skipped %s", line)
+		a.Notef("skipped %s", line)
 	}
 	for _, line := range report.Notices {
-		a.notef("%s", line)
+		a.Notef("%s", line)
 	}
-	if a.json {
-		return a.printJSON(report)
+	if a.JSON {
+		return a.PrintJSON(report)
 	}
-	summary := "Added " + count(report.Added, "face")
+	summary := "Added " + cli.Count(report.Added, "face")
 	if report.People > 1 {
 		summary += fmt.Sprintf(" of %d people", report.People)
 	}
@@ -149,7 +122,7 @@ func (a *app) addFaces(cmd *cobra.Command, portraits []hoptrail.Portrait, option
 	if len(report.Skipped) > 0 {
 		summary += fmt.Sprintf("; %d skipped", len(report.Skipped))
 	}
-	a.printf("%s.", summary)
+	a.Printf("%s.", summary)
 	return nil
 }
 
@@ -159,7 +132,7 @@ func facesListCommand(a *app) *cobra.Command {
 		Short: "Show who is enrolled",
 		Args:  cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			kb, err := a.open()
+			kb, err := a.Open()
 			if err != nil {
 				return err
 			}
@@ -167,8 +140,8 @@ func facesListCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.json {
-				return a.printJSON(gallery)
+			if a.JSON {
+				return a.PrintJSON(gallery)
 			}
 			a.printGallery(gallery)
 			return nil
@@ -188,7 +161,7 @@ func acceptFaceFlags(cmd *cobra.Command) {
 
 func (a *app) printGallery(gallery *hoptrail.Gallery) {
 	if len(gallery.People) == 0 {
-		a.notef("Nobody is enrolled: add a photo of each person with `hoptrail faces add ENTITY PHOTO`.")
+		a.Notef("Nobody is enrolled: add a photo of each person with `hoptrail faces add ENTITY PHOTO`.")
 		return
 	}
 	for _, p := range gallery.People {
@@ -196,9 +169,9 @@ func (a *app) printGallery(gallery *hoptrail.Gallery) {
 		if !p.InGraph {
 			gone = ", no longer in the graph"
 		}
-		a.printf("%s%s: %s", withDetail(p.Label, p.ID), gone, strings.Join(p.Photos, ", "))
+		a.Printf("%s%s: %s", withDetail(p.Label, p.ID), gone, strings.Join(p.Photos, ", "))
 	}
-	a.notef("Embedder: %s, SHA-256 %.12s, input %s", cmp.Or(gallery.Embedder, "the fetched model"), gallery.EmbedderSHA256, gallery.EmbedderInput)
+	a.Notef("Embedder: %s, SHA-256 %.12s, input %s", cmp.Or(gallery.Embedder, "the fetched model"), gallery.EmbedderSHA256, gallery.EmbedderInput)
 }
 
 func facesRemoveCommand(a *app) *cobra.Command {
@@ -209,9 +182,9 @@ func facesRemoveCommand(a *app) *cobra.Command {
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if all == (len(args) == 1) {
-				return usagef("give one entity, or --all")
+				return cli.Usagef("give one entity, or --all")
 			}
-			kb, err := a.open()
+			kb, err := a.Open()
 			if err != nil {
 				return err
 			}
@@ -224,10 +197,10 @@ func facesRemoveCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if a.json {
-				return a.printJSON(map[string]int{"removed": removed})
+			if a.JSON {
+				return a.PrintJSON(map[string]int{"removed": removed})
 			}
-			a.printf("Erased %s.", count(removed, "face"))
+			a.Printf("Erased %s.", cli.Count(removed, "face"))
 			return nil
 		},
 	}

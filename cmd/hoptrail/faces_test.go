@@ -53,7 +53,7 @@ func TestFacesCommands(t *testing.T) {
 		for i := range args {
 			args[i] = strings.Replace(args[i], "MODELS", models, 1)
 		}
-		if status := run(t.Context(), args, strings.NewReader("Rosa\tknows\tBen\n"), output, output); status != step.status || !strings.Contains(output.String(), step.says) {
+		if status := program.Run(t.Context(), args, strings.NewReader("Rosa\tknows\tBen\n"), output, output); status != step.status || !strings.Contains(output.String(), step.says) {
 			t.Fatalf("%s: status %d, and it said\n%s", step.line, status, output)
 		}
 	}

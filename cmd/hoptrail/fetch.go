@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/cli"
 )
 
 func init() { register(newFetch) }
@@ -30,28 +31,28 @@ func newFetch(a *app) *cobra.Command {
 		}
 		i := slices.IndexFunc(sets, func(set hoptrail.DataSet) bool { return strings.EqualFold(set.Name, args[0]) })
 		if i < 0 {
-			return usagef("there is no %q to fetch: `hoptrail fetch` lists the names", args[0])
+			return cli.Usagef("there is no %q to fetch: `hoptrail fetch` lists the names", args[0])
 		}
-		a.notef("%s.\n%s", sets[i].Summary, sets[i].Terms)
+		a.Notef("%s.\n%s", sets[i].Summary, sets[i].Terms)
 		dir, err := hoptrail.Fetch(cmd.Context(), args[0], options)
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return a.printJSON(map[string]string{"name": sets[i].Name, "terms": sets[i].Terms, "dir": dir})
+		if a.JSON {
+			return a.PrintJSON(map[string]string{"name": sets[i].Name, "terms": sets[i].Terms, "dir": dir})
 		}
-		a.printf("%s", dir)
+		a.Printf("%s", dir)
 		return nil
 	}
 	return cmd
 }
 
 func (a *app) listDataSets(sets []hoptrail.DataSet) error {
-	if a.json {
-		return a.printJSON(sets)
+	if a.JSON {
+		return a.PrintJSON(sets)
 	}
 	for _, set := range sets {
-		a.printf("%-13s %s", set.Name, set.Summary)
+		a.Printf("%-13s %s", set.Name, set.Summary)
 	}
 	return nil
 }
@@ -61,9 +62,9 @@ func (a *app) downloadBar(file string, size int64) io.WriteCloser {
 }
 
 func (a *app) bytesBar(title string, size int64, wanted bool) *progressbar.ProgressBar {
-	return progressbar.NewOptions64(size, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetDescription(title),
+	return progressbar.NewOptions64(size, progressbar.OptionSetWriter(a.Stderr), progressbar.OptionSetDescription(title),
 		progressbar.OptionShowBytes(true), progressbar.OptionClearOnFinish(), progressbar.OptionThrottle(100*time.Millisecond),
-		progressbar.OptionSetVisibility(wanted && isTerminal(a.stderr)))
+		progressbar.OptionSetVisibility(wanted && cli.IsTerminal(a.Stderr)))
 }
 
 // lenientBar keeps a bar's complaints, such as about an empty file, from failing the download.

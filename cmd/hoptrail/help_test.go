@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/spf13/cobra"
+
+	"github.com/hoptrail/hoptrail/internal/cli"
 )
 
 const servedKB = "../../testdata/v1.kb"
@@ -18,7 +20,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			t.Errorf("%s lacks a summary or an example", cmd.CommandPath())
 		}
 		for _, line := range regexp.MustCompile(`hoptrail ([^>|#)\n]*)`).FindAllStringSubmatch(cmd.Example, -1) {
-			found, args, err := newRoot(&app{}).Find(word.FindAllString(line[1], -1))
+			found, args, err := program(&cli.App{}).Find(word.FindAllString(line[1], -1))
 			if err == nil {
 				err = found.ParseFlags(args)
 			}
@@ -30,7 +32,7 @@ func TestEveryCommandHasExamplesThatParse(t *testing.T) {
 			check(sub)
 		}
 	}
-	check(newRoot(&app{}))
+	check(program(&cli.App{}))
 }
 
 func TestCompletion(t *testing.T) {
@@ -52,7 +54,7 @@ func TestCompletion(t *testing.T) {
 		"__complete stats --kb x":            ":16\n",
 	} {
 		var out, notes strings.Builder
-		if status := run(t.Context(), strings.Fields(line), nil, &out, &notes); status != 0 || !strings.Contains(out.String(), want) {
+		if status := program.Run(t.Context(), strings.Fields(line), nil, &out, &notes); status != 0 || !strings.Contains(out.String(), want) {
 			t.Errorf("%s: status %d, want %q in %.200q", line, status, want, out.String())
 		}
 	}
@@ -63,7 +65,7 @@ func TestCompletionKeepsBackShellSyntax(t *testing.T) {
 	t.Setenv("HOPTRAIL_KB", dir)
 	runOn(t, dir, "ab $HOME\tr\tab plain\n", "import", "-")
 	var out, notes strings.Builder
-	run(t.Context(), []string{"__complete", "predict", "--head", "ab"}, nil, &out, &notes)
+	program.Run(t.Context(), []string{"__complete", "predict", "--head", "ab"}, nil, &out, &notes)
 	if out.String() != "ab plain\n:4\n" {
 		t.Errorf("offered %q", out.String())
 	}

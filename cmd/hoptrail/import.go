@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/cli"
 )
 
 func init() {
@@ -32,7 +33,7 @@ It prints how it understood each file. After an error nothing has changed.`,
   hoptrail import nodes.csv edges.csv
   hoptrail import follows.csv --head user --tail friend --relation-name follows`,
 	}
-	return changeCommand(a, cmd, hoptrail.Import, func(c *hoptrail.Change) string { return "Added " + count(c.Added, "new fact") })
+	return changeCommand(a, cmd, hoptrail.Import, func(c *hoptrail.Change) string { return "Added " + cli.Count(c.Added, "new fact") })
 }
 
 func newRemove(a *app) *cobra.Command {
@@ -42,30 +43,30 @@ func newRemove(a *app) *cobra.Command {
 	}
 	return changeCommand(a, cmd, hoptrail.Remove, func(c *hoptrail.Change) string {
 		if c.Absent > 0 {
-			return fmt.Sprintf("Removed %s; the graph did not have %d more", count(c.Removed, "fact"), c.Absent)
+			return fmt.Sprintf("Removed %s; the graph did not have %d more", cli.Count(c.Removed, "fact"), c.Absent)
 		}
-		return "Removed " + count(c.Removed, "fact")
+		return "Removed " + cli.Count(c.Removed, "fact")
 	})
 }
 
 type changeFunc func(context.Context, string, []string, hoptrail.ImportOptions) (*hoptrail.Change, error)
 
 func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*hoptrail.Change) string) *cobra.Command {
-	options := hoptrail.ImportOptions{Notify: func(message string) { a.notef("%s", message) }}
-	options.Stdin = a.stdin
+	options := hoptrail.ImportOptions{Notify: func(message string) { a.Notef("%s", message) }}
+	options.Stdin = a.Stdin
 	addReadFlags(cmd, &options)
 	gigabytes := cmd.Flags().Float64("max-memory", 0, "refuse work that would need more `GB` than this (default: the machine's memory)")
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths)+len(options.Labels) == 0 {
-			return usagef("name a file or a folder, or - for standard input")
+			return cli.Usagef("name a file or a folder, or - for standard input")
 		}
 		if err := options.Validate(); err != nil {
-			return usageError{err}
+			return cli.Usagef("%w", err)
 		}
 		var finish func()
 		options.MaxMemory = int64(*gigabytes * 1e9)
 		options.Progress, finish = a.readingBar()
-		change, err := apply(cmd.Context(), a.kb, paths, options)
+		change, err := apply(cmd.Context(), a.KB, paths, options)
 		finish()
 		if fault, ok := errors.AsType[*hoptrail.InputError](err); ok && fault.Skippable() {
 			return fmt.Errorf("%w (nothing was changed; --skip-bad passes over such rows)", err)
@@ -73,8 +74,8 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 		if err != nil {
 			return err
 		}
-		if a.json {
-			return a.printJSON(change)
+		if a.JSON {
+			return a.PrintJSON(change)
 		}
 		a.printChange(change, summary(change))
 		return nil
@@ -124,43 +125,33 @@ func addReadFlags(cmd *cobra.Command, o *hoptrail.ImportOptions) {
 
 func (a *app) printChange(c *hoptrail.Change, summary string) {
 	for _, file := range c.Files {
-		a.printf("%s: %s; %s, %s", file.Path, file.Format, count(file.Facts, "fact"), count(file.Names, "name"))
+		a.Printf("%s: %s; %s, %s", file.Path, file.Format, cli.Count(file.Facts, "fact"), cli.Count(file.Names, "name"))
 		if len(file.Columns) > 0 {
-			a.printf("  %s", strings.Join(file.Columns, "; "))
+			a.Printf("  %s", strings.Join(file.Columns, "; "))
 		}
 		for _, fact := range file.Examples {
-			a.printf("    %.80s  —%.80s→  %.80s", fact.Head, fact.Relation, fact.Tail)
+			a.Printf("    %.80s  —%.80s→  %.80s", fact.Head, fact.Relation, fact.Tail)
 		}
 		for _, note := range file.Notes {
-			a.notef("  %s", note)
+			a.Notef("  %s", note)
 		}
 	}
 	if len(c.Ignored) > 0 {
-		a.notef("Not read, as no graph file has such a name: %s", strings.Join(c.Ignored[:min(len(c.Ignored), 10)], ", "))
+		a.Notef("Not read, as no graph file has such a name: %s", strings.Join(c.Ignored[:min(len(c.Ignored), 10)], ", "))
 	}
 	if c.Skipped > 0 {
-		a.printf("Skipped %s.", count(c.Skipped, "bad row"))
+		a.Printf("Skipped %s.", cli.Count(c.Skipped, "bad row"))
 	}
 	for _, pair := range c.Lookalikes {
-		a.notef("%+q and %+q look alike, and are kept apart: ids are compared byte for byte.", pair[0], pair[1])
+		a.Notef("%+q and %+q look alike, and are kept apart: ids are compared byte for byte.", pair[0], pair[1])
 	}
 	if c.SpareNames > 0 {
-		a.notef("Names are kept for %s that no fact mentions.", count(c.SpareNames, "id"))
+		a.Notef("Names are kept for %s that no fact mentions.", cli.Count(c.SpareNames, "id"))
 	}
-	a.printf("%s. %s has %s, %s and %s.", summary, a.kb, count(c.Entities, "entity"), count(c.Relations, "relation"), count(c.Facts, "fact"))
+	a.Printf("%s. %s has %s, %s and %s.", summary, a.KB, cli.Count(c.Entities, "entity"), cli.Count(c.Relations, "relation"), cli.Count(c.Facts, "fact"))
 }
 
-// count writes a number with its noun.
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	if stem, ok := strings.CutSuffix(noun, "y"); ok {
-		noun = stem + "ie"
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
-
+// Count writes a number with its noun.
 func newExport(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",
@@ -170,17 +161,17 @@ func newExport(a *app) *cobra.Command {
 	format := cmd.Flags().String("format", "tsv", "tsv or jsonl (facts), labels (names) or nt (both)")
 	cmd.RunE = func(*cobra.Command, []string) error {
 		as := hoptrail.ExportFormat(*format)
-		if a.json && !cmd.Flags().Changed("format") {
+		if a.JSON && !cmd.Flags().Changed("format") {
 			as = hoptrail.ExportJSONLines
 		}
 		if !slices.Contains([]hoptrail.ExportFormat{hoptrail.ExportTSV, hoptrail.ExportLabels, hoptrail.ExportNTriples, hoptrail.ExportJSONLines}, as) {
-			return usagef("--format is %q, and must be tsv, nt, jsonl or labels", as)
+			return cli.Usagef("--format is %q, and must be tsv, nt, jsonl or labels", as)
 		}
-		kb, err := a.open()
+		kb, err := a.Open()
 		if err != nil {
 			return err
 		}
-		return kb.Export(cmd.Context(), a.stdout, as)
+		return kb.Export(cmd.Context(), a.Stdout, as)
 	}
 	return cmd
 }

@@ -12,7 +12,7 @@ import (
 // runOn runs a command line on the knowledge base in dir.
 func runOn(t *testing.T, dir, stdin string, args ...string) (status int, stdout, stderr string) {
 	var out, notes strings.Builder
-	status = run(t.Context(), append(args, "--kb", dir), strings.NewReader(stdin), &out, &notes)
+	status = program.Run(t.Context(), append(args, "--kb", dir), strings.NewReader(stdin), &out, &notes)
 	return status, out.String(), notes.String()
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/cli"
 	"github.com/hoptrail/hoptrail/internal/reproduce"
 )
 
@@ -40,22 +41,22 @@ Run the command again to go on: a row that has a result for the same budget, ste
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		table, known := map[string]reproduce.Table{"hypermr": reproduce.HyperMR, "hmn": reproduce.HMN}[strings.ToLower(args[0])]
 		if !known {
-			return usagef("the papers are hypermr and hmn, not %q", args[0])
+			return cli.Usagef("the papers are hypermr and hmn, not %q", args[0])
 		}
 		rows, err := table.Select(*only)
 		switch {
 		case err != nil:
-			return usagef("%v: --list shows the names", err)
+			return cli.Usagef("%v: --list shows the names", err)
 		case o.Budget <= 0 || o.Steps < 0 || o.Threads < 0 || o.Seeds < 1:
-			return usagef("--budget, --steps, --threads and --seeds must be positive")
+			return cli.Usagef("--budget, --steps, --threads and --seeds must be positive")
 		case *list:
 			return a.listRows(rows)
 		}
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(o.Threads))
 		o.Threads, o.Data = runtime.GOMAXPROCS(0), a.dataSets(*data)
 		o.Watch = func(row reproduce.Row, seed int) (func(hoptrail.Progress), func()) {
-			a.notef("%s, seed %d", row.Name, seed)
-			return a.trainingDisplay()
+			a.Notef("%s, seed %d", row.Name, seed)
+			return a.TrainingDisplay()
 		}
 		if err := table.Run(cmd.Context(), rows, o); err != nil {
 			return err
@@ -66,11 +67,11 @@ Run the command again to go on: a row that has a result for the same budget, ste
 }
 
 func (a *app) listRows(rows []reproduce.Row) error {
-	if a.json {
-		return a.printJSON(rows)
+	if a.JSON {
+		return a.PrintJSON(rows)
 	}
 	for _, row := range rows {
-		a.printf("%-25s %s", row.Name, row.About)
+		a.Printf("%-25s %s", row.Name, row.About)
 	}
 	return nil
 }
@@ -89,11 +90,11 @@ func (a *app) dataSets(folder string) func(context.Context, string) (string, err
 }
 
 func (a *app) printReproduction(table reproduce.Table, rows []reproduce.Row, out string) error {
-	a.notef("The report is %s.", table.ReportPath(out))
-	if !a.json {
+	a.Notef("The report is %s.", table.ReportPath(out))
+	if !a.JSON {
 		text, err := table.Markdown(out)
 		for line := range strings.Lines(text) {
-			a.printf("%s", strings.TrimSpace(line))
+			a.Printf("%s", strings.TrimSpace(line))
 		}
 		return err
 	}
@@ -108,5 +109,5 @@ func (a *app) printReproduction(table reproduce.Table, rows []reproduce.Row, out
 			return err
 		}
 	}
-	return a.printJSON(outcomes)
+	return a.PrintJSON(outcomes)
 }

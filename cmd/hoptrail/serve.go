@@ -16,6 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hoptrail/hoptrail"
+	"github.com/hoptrail/hoptrail/internal/cli"
 	"github.com/hoptrail/hoptrail/internal/server"
 )
 
@@ -74,12 +75,12 @@ func (a *app) serve(ctx context.Context, s *serving, prepare func() error) error
 	if err := prepare(); err != nil {
 		return err
 	}
-	live, err := hoptrail.OpenLive(a.kb)
+	live, err := hoptrail.OpenLive(a.KB)
 	if err != nil {
 		return err
 	}
 	defer live.Close()
-	s.Log, s.Version = a.logger(s.level), buildVersion()
+	s.Log, s.Version = a.logger(s.level), cli.Version()
 	address := *listener.Addr().(*net.TCPAddr)
 	if !address.IP.IsLoopback() {
 		s.Log.Warn("plain HTTP shows the token and the answers to the network: put a TLS proxy in front", "address", address.String())
@@ -88,9 +89,9 @@ func (a *app) serve(ctx context.Context, s *serving, prepare func() error) error
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
 	url := "http://" + address.String()
-	if !a.json {
-		a.printf("Serving %s at %s (Ctrl-C stops it)", a.kb, url)
-	} else if err := a.printJSON(map[string]string{"url": url}); err != nil {
+	if !a.JSON {
+		a.Printf("Serving %s at %s (Ctrl-C stops it)", a.KB, url)
+	} else if err := a.PrintJSON(map[string]string{"url": url}); err != nil {
 		return err
 	}
 	if s.open {
@@ -103,16 +104,16 @@ func (a *app) serve(ctx context.Context, s *serving, prepare func() error) error
 // bind checks the settings and opens the address.
 func (s *serving) bind() (net.Listener, error) {
 	if s.Timeout <= 0 || s.MaxRequests <= 0 {
-		return nil, usagef("--timeout and --max-requests must be positive")
+		return nil, cli.Usagef("--timeout and --max-requests must be positive")
 	}
 	s.Token = strings.TrimSpace(cmp.Or(s.Token, os.Getenv("HOPTRAIL_TOKEN")))
 	listener, err := server.Listen(s.listen, s.Token)
 	_, malformed := errors.AsType[*net.AddrError](err)
 	switch {
 	case errors.Is(err, server.ErrNeedsToken):
-		return nil, usagef("--listen %v: set $HOPTRAIL_TOKEN to a long random secret, or listen on 127.0.0.1", err)
+		return nil, cli.Usagef("--listen %v: set $HOPTRAIL_TOKEN to a long random secret, or listen on 127.0.0.1", err)
 	case malformed:
-		return nil, usagef("--listen takes an address and a port, such as 127.0.0.1:8080 (%v)", err)
+		return nil, cli.Usagef("--listen takes an address and a port, such as 127.0.0.1:8080 (%v)", err)
 	case err != nil:
 		return nil, fmt.Errorf("%w: choose another address with --listen, such as 127.0.0.1:0 for any free port", err)
 	}
@@ -121,10 +122,10 @@ func (s *serving) bind() (net.Listener, error) {
 
 func (a *app) logger(level slog.Level) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
-	if a.json {
-		return slog.New(slog.NewJSONHandler(a.stderr, options))
+	if a.JSON {
+		return slog.New(slog.NewJSONHandler(a.Stderr, options))
 	}
-	return slog.New(slog.NewTextHandler(a.stderr, options))
+	return slog.New(slog.NewTextHandler(a.Stderr, options))
 }
 
 func newMCP(a *app) *cobra.Command {
@@ -138,16 +139,16 @@ in another folder, so give --kb as a full path.`,
 		Example: `  hoptrail mcp --kb /full/path/to/hoptrail.kb`,
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			live, err := hoptrail.OpenLive(a.kb)
+			live, err := hoptrail.OpenLive(a.KB)
 			if err != nil {
 				return err
 			}
 			defer live.Close()
-			if isTerminal(a.stdin) {
-				a.notef("Waiting for an MCP client on standard input (Ctrl-C stops it). To ask a question yourself, run `hoptrail ask`.")
+			if cli.IsTerminal(a.Stdin) {
+				a.Notef("Waiting for an MCP client on standard input (Ctrl-C stops it). To ask a question yourself, run `hoptrail ask`.")
 			}
-			transport := &mcp.IOTransport{Reader: io.NopCloser(a.stdin), Writer: keptOpen{a.stdout}}
-			err = server.ServeMCP(cmd.Context(), live, server.Options{Log: a.logger(slog.LevelInfo), Version: buildVersion()}, transport)
+			transport := &mcp.IOTransport{Reader: io.NopCloser(a.Stdin), Writer: keptOpen{a.Stdout}}
+			err = server.ServeMCP(cmd.Context(), live, server.Options{Log: a.logger(slog.LevelInfo), Version: cli.Version()}, transport)
 			if errors.Is(err, context.Canceled) { // a signal is how a host ends its servers
 				return nil
 			}

@@ -20,7 +20,7 @@ func start(t *testing.T, args ...string) (stdin io.WriteCloser, stdout io.ReadCl
 	status := make(chan int)
 	go func() {
 		defer close(status)
-		code := run(ctx, append(args, "--kb", servedKB), in, out, io.Discard)
+		code := program.Run(ctx, append(args, "--kb", servedKB), in, out, io.Discard)
 		_ = out.Close()
 		status <- code
 	}()
@@ -85,7 +85,7 @@ func TestServeRefusesBadSettings(t *testing.T) {
 		"serve --listen 127.0.0.1:0 --timeout 0s":  "must be positive",
 		"serve --listen 127.0.0.1:0 --log-level x": "log-level",
 	} {
-		if status, _, stderr := runOn(t, t.TempDir(), "", strings.Fields(line)...); status != exitUsage || !strings.Contains(stderr, want) {
+		if status, _, stderr := runOn(t, t.TempDir(), "", strings.Fields(line)...); status != 2 || !strings.Contains(stderr, want) {
 			t.Errorf("%s: status %d, %s", line, status, stderr)
 		}
 	}

@@ -24,7 +24,7 @@ Entities that were imported after training have none.`,
   hoptrail vectors --json > vectors.jsonl`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			kb, err := a.open()
+			kb, err := a.Open()
 			if err != nil {
 				return err
 			}
@@ -32,10 +32,10 @@ Entities that were imported after training have none.`,
 			if err != nil {
 				return err
 			}
-			out := bufio.NewWriterSize(a.stdout, 1<<16)
+			out := bufio.NewWriterSize(a.Stdout, 1<<16)
 			records := json.NewEncoder(out)
 			for v := range vectors {
-				if a.json {
+				if a.JSON {
 					err = records.Encode(v)
 				} else {
 					_, err = out.Write(format.AppendVectorRow(out.AvailableBuffer(), v.ID, v.Values))

@@ -1,9 +1,10 @@
-package main
+package cli
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,9 +13,8 @@ import (
 	"github.com/hoptrail/hoptrail/internal/format"
 )
 
-func init() { register(newPredict) }
-
-func newPredict(a *app) *cobra.Command {
+// NewPredict returns the predict command.
+func NewPredict(a *App, engine Engine) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "predict (--head X | --tail X) --relation R | --batch FILE",
 		Short: "Rank the facts that the graph is missing, with the trails behind them",
@@ -29,7 +29,7 @@ given that the graph is missing some answer to the query. Facts that the graph h
 	}
 	var q hoptrail.LinkQuery
 	var o hoptrail.PredictOptions
-	input, flags := format.Input{Stdin: a.stdin}, cmd.Flags()
+	input, flags := format.Input{Stdin: a.Stdin}, cmd.Flags()
 	flags.StringVar(&q.Head, "head", "", "the `entity` whose tails are wanted")
 	flags.StringVar(&q.Tail, "tail", "", "the `entity` whose heads are wanted")
 	flags.StringVar(&q.Relation, "relation", "", "the relation's id or `name`")
@@ -42,102 +42,116 @@ given that the graph is missing some answer to the query. Facts that the graph h
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		switch {
 		case o.Top < 1 || o.Trails < 0:
-			return usagef("--top must be positive, and --trails cannot be negative")
+			return Usagef("--top must be positive, and --trails cannot be negative")
 		case *batch != "" && q != hoptrail.LinkQuery{}:
-			return usagef("--batch does not go with --head, --tail or --relation")
+			return Usagef("--batch does not go with --head, --tail or --relation")
 		case *batch == "" && q.Check() != nil:
-			return usagef("give --relation and either --head or --tail, or else --batch")
+			return Usagef("give --relation and either --head or --tail, or else --batch")
 		}
 		o.Trails = cmp.Or(o.Trails, -1)
-		kb, err := a.open()
+		kb, err := a.Open()
 		if err != nil {
 			return err
 		}
 		if *batch != "" {
-			return a.predictBatch(cmd.Context(), kb, *batch, input, o)
+			return engine.Predict(cmd.Context(), kb, queryBatch(*batch, input, o), o)
 		}
 		return a.predictOne(cmd.Context(), kb, q, o)
 	}
 	return cmd
 }
 
-func (a *app) predictOne(ctx context.Context, kb *hoptrail.KB, q hoptrail.LinkQuery, o hoptrail.PredictOptions) error {
+func (a *App) predictOne(ctx context.Context, kb *hoptrail.KB, q hoptrail.LinkQuery, o hoptrail.PredictOptions) error {
 	p, err := kb.Predict(ctx, q, o)
 	switch {
 	case err != nil:
 		return err
-	case a.json:
-		err = a.printJSON(p)
+	case a.JSON:
+		err = a.PrintJSON(p)
 	case p.Reason == "":
-		a.printPrediction(q, p)
+		a.PrintPrediction(q, p)
 	}
 	if p.Reason != "" {
 		return errors.New(p.Reason)
 	}
 	if o.Explain && len(p.Memory) == 0 {
-		a.notef("Nothing to explain: the model has no memory network that knows this entity.")
+		a.Notef("Nothing to explain: the model has no memory network that knows this entity.")
 	}
 	return err
 }
 
-// queryLine is a line of a batch, or why it is no query.
-type queryLine struct {
-	query hoptrail.LinkQuery
-	fault error
+// QueryLine is a line of a batch, or why it is no query.
+type QueryLine struct {
+	Query hoptrail.LinkQuery
+	Fault string
 }
 
-func (a *app) predictBatch(ctx context.Context, kb *hoptrail.KB, path string, input format.Input, o hoptrail.PredictOptions) error {
-	read := func(emit func(queryLine) error) error {
+// queriesAtOnce bounds the answers that wait to be printed.
+func queriesAtOnce(o hoptrail.PredictOptions) int {
+	const mostAnswers = 1 << 17
+	return max(min(linesAtOnce, mostAnswers/o.Top), 2)
+}
+
+func queryBatch(path string, input format.Input, o hoptrail.PredictOptions) Batch[QueryLine] {
+	read := func(emit func(QueryLine) error) error {
 		return format.ReadQueryLines(path, input, func(q format.Query, fault error) error {
-			return emit(queryLine{hoptrail.LinkQuery(q.Triple), fault})
+			return emit(QueryLine{hoptrail.LinkQuery(q.Triple), faultText(fault)})
 		})
 	}
-	const mostLines, mostAnswers = 512, 1 << 17
-	return inBatches(ctx, max(min(mostLines, mostAnswers/o.Top), 2), read, func(lines []queryLine) error {
-		return a.predictLines(ctx, kb, lines, o)
-	})
+	return func(ctx context.Context, handle func([]QueryLine) error) error {
+		return inBatches(ctx, queriesAtOnce(o), read, handle)
+	}
 }
 
-func (a *app) predictLines(ctx context.Context, kb *hoptrail.KB, lines []queryLine, o hoptrail.PredictOptions) error {
+// PredictLines prints the predictions for some lines of a batch.
+func (a *App) PredictLines(ctx context.Context, kb *hoptrail.KB, lines []QueryLine, o hoptrail.PredictOptions) error {
+	for some := range slices.Chunk(lines, queriesAtOnce(o)) {
+		if err := a.predictAtOnce(ctx, kb, some, o); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *App) predictAtOnce(ctx context.Context, kb *hoptrail.KB, lines []QueryLine, o hoptrail.PredictOptions) error {
 	queries := make([]hoptrail.LinkQuery, len(lines))
 	for i, line := range lines {
-		queries[i] = line.query
+		queries[i] = line.Query
 	}
 	predictions, err := kb.PredictBatch(ctx, queries, o)
 	for i, p := range predictions {
-		if lines[i].fault != nil {
-			p.Reason = lines[i].fault.Error()
-		}
-		if !a.json {
-			a.printPrediction(queries[i], p)
-			a.printf("")
-		} else if err := a.printJSON(p); err != nil {
+		p.Reason = cmp.Or(lines[i].Fault, p.Reason)
+		if !a.JSON {
+			a.PrintPrediction(queries[i], p)
+			a.Printf("")
+		} else if err := a.PrintJSON(p); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (a *app) printPrediction(q hoptrail.LinkQuery, p hoptrail.Prediction) {
+// PrintPrediction shows a query above its answers.
+func (a *App) PrintPrediction(q hoptrail.LinkQuery, p hoptrail.Prediction) {
 	switch {
 	case p.Reason != "":
-		a.printf("No prediction: %s", p.Reason)
+		a.Printf("No prediction: %s", p.Reason)
 	case q.Head != "":
-		a.printf("%s ─%s→ ?", p.Linked[0].Label, p.Relation.Label)
+		a.Printf("%s ─%s→ ?", p.Linked[0].Label, p.Relation.Label)
 	default:
-		a.printf("? ─%s→ %s", p.Relation.Label, p.Linked[0].Label)
+		a.Printf("? ─%s→ %s", p.Relation.Label, p.Linked[0].Label)
 	}
 	a.printAnswers(p.Answers)
 	for _, layer := range p.Memory {
-		a.printf("Memory layer %d: %s of the state", layer.Layer, percent(layer.Share))
+		a.Printf("Memory layer %d: %s of the state", layer.Layer, percent(layer.Share))
 		for _, slot := range layer.Slots {
 			about := strings.Join(slot.Entities, ", ") + ": " + strings.Join(slot.Relations, ", ")
 			if len(slot.Targets) > 0 {
 				about += " → " + strings.Join(slot.Targets, ", ")
 			} else {
-				about += " (" + count(slot.Size, "slot") + ")"
+				about += " (" + Count(slot.Size, "slot") + ")"
 			}
-			a.printf("    %4s  %s", percent(slot.Weight), about)
+			a.Printf("    %4s  %s", percent(slot.Weight), about)
 		}
 	}
 }

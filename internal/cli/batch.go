@@ -1,6 +1,18 @@
-package main
+package cli
 
 import "context"
+
+// Batch reads a batch file, and passes its lines to handle in order, some at a time.
+type Batch[Line any] func(ctx context.Context, handle func([]Line) error) error
+
+const linesAtOnce = 512
+
+func faultText(fault error) string {
+	if fault == nil {
+		return ""
+	}
+	return fault.Error()
+}
 
 // inBatches passes what read emits to handle, in order, as many at once as have arrived, up to most. A file thus
 // keeps every core busy, and a pipe gets each answer without delay.

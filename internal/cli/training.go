@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -26,19 +26,17 @@ func trainFlags(cmd *cobra.Command, o *hoptrail.TrainOptions) {
 	flags.IntVar(&o.Threads, "threads", 0, "cores to use (default all)")
 }
 
-// train runs a training with a progress display, and prints its report. Before calling run it sets o.Progress,
-// and takes the time spent on opening and reading out of o.Budget, which bounds the whole command.
-func (a *app) train(o *hoptrail.TrainOptions, read func(*hoptrail.KB) error, run func(*hoptrail.KB) (hoptrail.TrainReport, error)) error {
+// train checks the flags, and opens and reads what a training needs. Before calling run it takes the time spent on
+// that out of o.Budget, which bounds the whole command.
+func (a *App) train(o *hoptrail.TrainOptions, read, run func(*hoptrail.KB) error) error {
 	began := time.Now()
 	switch {
 	case o.Preset != hoptrail.PresetDefault && o.Preset != hoptrail.PresetPaper:
-		return usagef("--preset is default or paper, not %q", o.Preset)
+		return Usagef("--preset is default or paper, not %q", o.Preset)
 	case o.Budget <= 0 || o.Steps < 0 || o.Threads < 0:
-		return usagef("--budget, --steps and --threads must be positive")
-	case o.Threads > 0:
-		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(o.Threads))
+		return Usagef("--budget, --steps and --threads must be positive")
 	}
-	kb, err := a.open()
+	kb, err := a.Open()
 	if err != nil {
 		return err
 	}
@@ -46,36 +44,50 @@ func (a *app) train(o *hoptrail.TrainOptions, read func(*hoptrail.KB) error, run
 		return err
 	}
 	o.Budget = max(o.Budget-time.Since(began), 1)
+	return run(kb)
+}
+
+// trainHere runs a training with a progress display, for which it sets o.Progress, and prints its report.
+func (a *App) trainHere(o *hoptrail.TrainOptions, run func() (hoptrail.TrainReport, error)) error {
+	if o.Threads > 0 {
+		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(o.Threads))
+	}
 	var finish func()
-	o.Progress, finish = a.trainingDisplay()
-	report, err := run(kb)
+	o.Progress, finish = a.TrainingDisplay()
+	report, err := run()
 	finish()
 	if err != nil {
 		return err
 	}
+	return a.PrintTraining(report)
+}
+
+// PrintTraining prints the outcome of a training.
+func (a *App) PrintTraining(report hoptrail.TrainReport) error {
 	for _, note := range report.Notes {
-		a.notef("%s", note)
+		a.Notef("%s", note)
 	}
 	if report.Interrupted {
-		a.notef("Interrupted: the best model so far is kept. Add --resume to go on.")
+		a.Notef("Interrupted: the best model so far is kept. Add --resume to go on.")
 	}
-	if a.json {
-		return a.printJSON(report)
+	if a.JSON {
+		return a.PrintJSON(report)
 	}
-	a.printf("Trained in %.1f s, %.0f examples a second: %s", report.Seconds, report.ExamplesPerSecond, report.Model)
+	a.Printf("Trained in %.1f s, %.0f examples a second: %s", report.Seconds, report.ExamplesPerSecond, report.Model)
 	for _, name := range slices.Sorted(maps.Keys(report.Validation)) {
-		a.printf("  validation %s: %.4f", name, report.Validation[name])
+		a.Printf("  validation %s: %.4f", name, report.Validation[name])
 	}
 	return nil
 }
 
-func isTerminal(stream any) bool {
+// IsTerminal reports whether a standard stream is a terminal.
+func IsTerminal(stream any) bool {
 	file, ok := stream.(*os.File)
 	return ok && term.IsTerminal(int(file.Fd()))
 }
 
-// trainingDisplay shows a bar on a terminal, and elsewhere a line now and then.
-func (a *app) trainingDisplay() (show func(hoptrail.Progress), finish func()) {
+// TrainingDisplay shows a bar on a terminal, and elsewhere a line now and then.
+func (a *App) TrainingDisplay() (show func(hoptrail.Progress), finish func()) {
 	describe := func(p hoptrail.Progress) string {
 		text := fmt.Sprintf("%s: %s left", p.Name, p.Left.Round(time.Second))
 		if p.Loss != 0 {
@@ -86,17 +98,17 @@ func (a *app) trainingDisplay() (show func(hoptrail.Progress), finish func()) {
 		}
 		return text
 	}
-	if !isTerminal(a.stderr) {
+	if !IsTerminal(a.Stderr) {
 		shown := time.Now()
 		return func(p hoptrail.Progress) {
 			if time.Since(shown) > 10*time.Second {
 				shown = time.Now()
-				a.notef("%3.0f%% %s", 100*p.Done, describe(p))
+				a.Notef("%3.0f%% %s", 100*p.Done, describe(p))
 			}
 		}, func() {}
 	}
 	const ticks = 1000
-	bar := progressbar.NewOptions(ticks, progressbar.OptionSetWriter(a.stderr), progressbar.OptionSetWidth(20),
+	bar := progressbar.NewOptions(ticks, progressbar.OptionSetWriter(a.Stderr), progressbar.OptionSetWidth(20),
 		progressbar.OptionSetPredictTime(false), progressbar.OptionSetElapsedTime(false),
 		progressbar.OptionShowDescriptionAtLineEnd(), progressbar.OptionClearOnFinish())
 	return func(p hoptrail.Progress) {

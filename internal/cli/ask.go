@@ -1,9 +1,10 @@
-package main
+package cli
 
 import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -12,11 +13,9 @@ import (
 	"github.com/hoptrail/hoptrail/internal/format"
 )
 
-func init() { register(newAsk) }
-
 // asker holds the settings of the ask command.
 type asker struct {
-	*app
+	*App
 	base    *hoptrail.KB
 	options hoptrail.AskOptions
 	faces   hoptrail.FaceOptions
@@ -24,7 +23,8 @@ type asker struct {
 	about hoptrail.Question
 }
 
-func newAsk(a *app) *cobra.Command {
+// NewAsk returns the ask command.
+func NewAsk(a *App, engine Engine) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   `ask ["QUESTION"] | --batch FILE`,
 		Short: "Answer a question, with the trail of facts behind each answer",
@@ -36,7 +36,7 @@ prompt. A question that the graph cannot answer is declined, with the reason, an
   hoptrail ask --image photo.jpg "Where was the person on the left born?"
   hoptrail ask --batch questions.txt --json`,
 	}
-	k, input, flags := &asker{app: a}, format.Input{Stdin: a.stdin}, cmd.Flags()
+	k, input, flags := &asker{App: a}, format.Input{Stdin: a.Stdin}, cmd.Flags()
 	batch := flags.String("batch", "", "a `file` with a question or a JSON record a line; - is standard input")
 	image := flags.String("image", "", "a photo `file` whose people the question is about")
 	flags.StringArrayVar(&k.about.Topics, "topic", nil, "the `id` or name of an entity that the question is about")
@@ -47,21 +47,21 @@ prompt. A question that the graph cannot answer is declined, with the reason, an
 	flags.IntVar(&k.options.Trails, "trails", hoptrail.DefaultAskTrails, "the most trails to show for each answer")
 	flags.StringVar(&k.options.Model, "model", "", "a model `file` to use in place of the knowledge base's own")
 	flags.StringVar(&input.Encoding, "encoding", "", "the batch's text encoding (default: UTF-8, or as a byte-order mark says)")
-	faceFlags(cmd, &k.faces)
+	FaceFlags(cmd, &k.faces)
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		if len(k.about.Topics) > 0 && len(args) > 1 && strings.Contains(args[0], " ") { // "QUESTION" --topic A B
 			args, k.about.Topics = args[:1], append(k.about.Topics, args[1:]...)
 		}
 		switch {
 		case k.options.Top < 0 || k.options.Trails < 0:
-			return usagef("--top and --trails cannot be negative")
-		case *batch != "" && len(args) > 0, *batch == "" && len(args) == 0 && !isTerminal(a.stdin):
-			return usagef("give either a question or --batch")
+			return Usagef("--top and --trails cannot be negative")
+		case *batch != "" && len(args) > 0, *batch == "" && len(args) == 0 && !IsTerminal(a.Stdin):
+			return Usagef("give either a question or --batch")
 		case *image != "" && len(k.about.Scene) > 0:
-			return usagef("give either --image or --scene")
+			return Usagef("give either --image or --scene")
 		}
 		k.options.Trails = cmp.Or(k.options.Trails, -1)
-		if k.base, err = a.open(); err != nil {
+		if k.base, err = a.Open(); err != nil {
 			return err
 		}
 		if err := k.look(cmd, *image); err != nil {
@@ -69,7 +69,10 @@ prompt. A question that the graph cannot answer is declined, with the reason, an
 		}
 		switch {
 		case *batch != "":
-			return k.askBatch(cmd.Context(), *batch, input)
+			if _, err := k.base.AskBatch(cmd.Context(), nil, k.options); err != nil {
+				return err
+			}
+			return engine.Ask(cmd.Context(), k.base, k.questionBatch(*batch, input), k.options)
 		case len(args) == 0:
 			return k.prompt(cmd.Context())
 		}
@@ -83,7 +86,7 @@ func (k *asker) look(cmd *cobra.Command, image string) error {
 	if image == "" {
 		return nil
 	}
-	photo, err := k.identify(cmd, k.base, image, k.faces)
+	photo, err := k.Identify(cmd, k.base, image, k.faces)
 	if err != nil {
 		return err
 	}
@@ -92,7 +95,7 @@ func (k *asker) look(cmd *cobra.Command, image string) error {
 		labels = append(labels, face.Label)
 	}
 	k.about.Scene = photo.Scene()
-	k.notef("In the photo, left to right: %s", strings.Join(labels, ", "))
+	k.Notef("In the photo, left to right: %s", strings.Join(labels, ", "))
 	return nil
 }
 
@@ -117,8 +120,8 @@ func (k *asker) askOne(ctx context.Context, line string) error {
 	switch {
 	case err != nil:
 		return err
-	case k.json:
-		err = k.printJSON(result)
+	case k.JSON:
+		err = k.PrintJSON(result)
 	case result.Reason == "":
 		k.printResult(result, k.options.Top)
 	}
@@ -146,61 +149,73 @@ func (k *asker) declined(r hoptrail.Result) string {
 }
 
 // printResult shows a screenful of answers, unless the user has set how many.
-func (a *app) printResult(r hoptrail.Result, top int) {
+func (a *App) printResult(r hoptrail.Result, top int) {
 	const screenful = 12
 	shown := r.Answers[:min(len(r.Answers), cmp.Or(top, screenful))]
 	a.printAnswers(shown)
 	if more := r.Total - len(shown); more > 0 {
-		a.printf("… and %d more (--top %d shows all)", more, r.Total)
+		a.Printf("… and %d more (--top %d shows all)", more, r.Total)
 	}
 }
 
-// questionLine is a line of a batch, or why it is no question.
-type questionLine struct {
-	question hoptrail.Question
-	fault    error
+// QuestionLine is a line of a batch, with the people in its photo recognised, or why it is no question.
+type QuestionLine struct {
+	Question hoptrail.Question
+	Fault    string
 }
 
-func (k *asker) askBatch(ctx context.Context, path string, input format.Input) error {
-	if _, err := k.base.AskBatch(ctx, nil, k.options); err != nil {
-		return err
-	}
-	return inBatches(ctx, 512, func(emit func(questionLine) error) error {
+func (k *asker) questionBatch(path string, input format.Input) Batch[QuestionLine] {
+	read := func(emit func(QuestionLine) error) error {
 		return format.ReadQuestionLines(path, input, func(q format.Question, fault error) error {
-			return emit(questionLine{hoptrail.Question{Text: q.Text, Topics: q.Topics, Scene: q.Scene, Image: q.Image}, fault})
+			return emit(QuestionLine{hoptrail.Question{Text: q.Text, Topics: q.Topics, Scene: q.Scene, Image: q.Image}, faultText(fault)})
 		})
-	}, func(lines []questionLine) error { return k.askLines(ctx, lines) })
+	}
+	return func(ctx context.Context, handle func([]QuestionLine) error) error {
+		return inBatches(ctx, linesAtOnce, read, func(lines []QuestionLine) error {
+			for i := range lines {
+				if line := &lines[i]; line.Fault == "" {
+					line.Fault = faultText(k.complete(ctx, &line.Question))
+				}
+			}
+			return handle(lines)
+		})
+	}
 }
 
-func (k *asker) askLines(ctx context.Context, lines []questionLine) error {
-	questions := make([]hoptrail.Question, len(lines))
-	for i := range lines {
-		line := &lines[i]
-		if line.fault == nil {
-			line.fault = k.complete(ctx, &line.question)
-		}
-		if line.fault == nil {
-			questions[i] = line.question
+// AskLines prints the answers to some lines of a batch.
+func (a *App) AskLines(ctx context.Context, kb *hoptrail.KB, lines []QuestionLine, o hoptrail.AskOptions) error {
+	for some := range slices.Chunk(lines, linesAtOnce) {
+		if err := a.askAtOnce(ctx, kb, some, o); err != nil {
+			return err
 		}
 	}
-	results, err := k.base.AskBatch(ctx, questions, k.options)
-	for i, result := range results {
-		if lines[i].fault != nil {
-			result.Reason = lines[i].fault.Error()
+	return nil
+}
+
+func (a *App) askAtOnce(ctx context.Context, kb *hoptrail.KB, lines []QuestionLine, o hoptrail.AskOptions) error {
+	questions := make([]hoptrail.Question, len(lines))
+	for i, line := range lines {
+		if line.Fault == "" {
+			questions[i] = line.Question
 		}
-		if !k.json {
-			k.printAsked(lines[i].question.Text, result, k.options.Top)
-		} else if err := k.printJSON(result); err != nil {
+	}
+	results, err := kb.AskBatch(ctx, questions, o)
+	for i, result := range results {
+		result.Reason = cmp.Or(lines[i].Fault, result.Reason)
+		if !a.JSON {
+			a.PrintAsked(lines[i].Question.Text, result, o.Top)
+		} else if err := a.PrintJSON(result); err != nil {
 			return err
 		}
 	}
 	return err
 }
 
-func (a *app) printAsked(question string, result hoptrail.Result, top int) {
-	a.printf("%s", question)
+// PrintAsked shows a question above its answers.
+func (a *App) PrintAsked(question string, result hoptrail.Result, top int) {
+	a.Printf("%s", question)
 	if a.printResult(result, top); result.Reason != "" {
-		a.printf("No answer: %s", result.Reason)
+		a.Printf("No answer: %s", result.Reason)
 	}
-	a.printf("")
+	a.Printf("")
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -15,18 +15,18 @@ func (k *asker) prompt(ctx context.Context) error {
 	if _, err := k.base.AskBatch(ctx, nil, k.options); err != nil {
 		return err
 	}
-	k.notef("Ask a question. The arrow keys recall earlier ones, and Ctrl-D ends.")
+	k.Notef("Ask a question. The arrow keys recall earlier ones, and Ctrl-D ends.")
 	if examples, _ := k.base.ExampleQuestions(ctx, 1); len(examples) > 0 {
-		k.notef("For example: %s", examples[0])
+		k.Notef("For example: %s", examples[0])
 	}
 	terminal := term.NewTerminal(struct {
 		io.Reader
 		io.Writer
-	}{k.stdin, k.stderr}, "? ")
+	}{k.Stdin, k.Stderr}, "? ")
 	for ctx.Err() == nil {
-		line, err := readLine(int(k.stdin.(*os.File).Fd()), terminal)
+		line, err := readLine(int(k.Stdin.(*os.File).Fd()), terminal)
 		if errors.Is(err, io.EOF) {
-			k.notef("")
+			k.Notef("")
 			return nil
 		}
 		if err != nil {
@@ -36,7 +36,7 @@ func (k *asker) prompt(ctx context.Context) error {
 			continue
 		}
 		if err := k.askOne(ctx, line); err != nil {
-			k.notef("%v", err)
+			k.Notef("%v", err)
 		}
 	}
 	return nil

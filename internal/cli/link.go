@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -8,20 +8,15 @@ import (
 	"github.com/hoptrail/hoptrail"
 )
 
-func init() {
-	registerUnder("train", newTrainLink)
-	registerUnder("eval", newEvalLink)
-}
-
 // factFiles reads the files of facts that a command's flags name.
 type factFiles struct {
 	cmd     *cobra.Command
 	options hoptrail.ReadOptions
 }
 
-func newFactFiles(a *app, cmd *cobra.Command) *factFiles {
+func newFactFiles(a *App, cmd *cobra.Command) *factFiles {
 	f := &factFiles{cmd: cmd}
-	f.options.Stdin = a.stdin
+	f.options.Stdin = a.Stdin
 	cmd.Flags().StringVar(&f.options.Encoding, "encoding", "", "the files' text encoding (default: UTF-8, or as a byte-order mark says)")
 	return f
 }
@@ -34,7 +29,8 @@ func (f *factFiles) read(paths ...string) ([]hoptrail.Fact, error) {
 	return facts, err
 }
 
-func newTrainLink(a *app) *cobra.Command {
+// NewTrainLink returns the train link command.
+func NewTrainLink(a *App, engine Engine) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "link",
 		Short:   "Train the model that predicts missing facts",
@@ -48,18 +44,19 @@ func newTrainLink(a *app) *cobra.Command {
 	files := newFactFiles(a, cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := o.Memory.Check(); err != nil {
-			return usageError{err}
+			return Usagef("%w", err)
 		}
 		read := func(*hoptrail.KB) (err error) {
 			o.Valid, err = files.read(*valid...)
 			return err
 		}
-		return a.train(&o.TrainOptions, read, func(kb *hoptrail.KB) (hoptrail.TrainReport, error) { return kb.TrainLink(cmd.Context(), o) })
+		return a.train(&o.TrainOptions, read, func(kb *hoptrail.KB) error { return engine.TrainLink(cmd.Context(), kb, o) })
 	}
 	return cmd
 }
 
-func newEvalLink(a *app) *cobra.Command {
+// NewEvalLink returns the eval link command.
+func NewEvalLink(a *App, engine Engine) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "link --test FILE [--known FILE...]",
 		Short: "Score the link model on facts that the graph lacks",
@@ -76,9 +73,9 @@ file and the --known files, are left out of the ranking, and ties share their me
 	files := newFactFiles(a, cmd)
 	cmd.RunE = func(cmd *cobra.Command, more []string) error {
 		if *test == "" || len(more) > 0 && len(*known) == 0 {
-			return usagef("name the facts to predict with --test, and any other true facts with --known")
+			return Usagef("name the facts to predict with --test, and any other true facts with --known")
 		}
-		kb, err := a.open()
+		kb, err := a.Open()
 		if err != nil {
 			return err
 		}
@@ -89,34 +86,31 @@ file and the --known files, are left out of the ranking, and ties share their me
 		if o.Known, err = files.read(append(*known, more...)...); err != nil {
 			return err
 		}
-		score, err := kb.EvalLink(cmd.Context(), facts, o)
-		if err != nil {
-			return err
-		}
-		return a.printLinkScore(score)
+		return engine.EvalLink(cmd.Context(), kb, facts, o)
 	}
 	return cmd
 }
 
-func (a *app) printLinkScore(score hoptrail.LinkScore) error {
+// PrintLinkScore prints the outcome of eval link.
+func (a *App) PrintLinkScore(score hoptrail.LinkScore) error {
 	if score.Leaks > 0 {
-		a.notef("Leaks, not scored: %s that the graph already has.", count(score.Leaks, "test fact"))
+		a.Notef("Leaks, not scored: %s that the graph already has.", Count(score.Leaks, "test fact"))
 	}
 	if score.Unknown > 0 {
-		a.notef("Counted as misses: %s with an id that the graph lacks.", count(score.Unknown, "test fact"))
+		a.Notef("Counted as misses: %s with an id that the graph lacks.", Count(score.Unknown, "test fact"))
 	}
 	if score.Unanswered > 0 {
-		a.notef("Counted as misses: %s that the model was not trained for. Run `hoptrail train link` again.", count(score.Unanswered, "query"))
+		a.Notef("Counted as misses: %s that the model was not trained for. Run `hoptrail train link` again.", Count(score.Unanswered, "query"))
 	}
-	if a.json {
-		return a.printJSON(score)
+	if a.JSON {
+		return a.PrintJSON(score)
 	}
-	a.printf("%-15s %8s %7s %7s %7s %8s %10s", "", "queries", "MRR", "Hits@1", "Hits@3", "Hits@10", "mean rank")
+	a.Printf("%-15s %8s %7s %7s %7s %8s %10s", "", "queries", "MRR", "Hits@1", "Hits@3", "Hits@10", "mean rank")
 	row := func(name string, m hoptrail.LinkMetrics) {
-		a.printf("%-15s %8d %7.4f %7.4f %7.4f %8.4f %10.1f", name, m.Queries, m.MRR, m.Hits1, m.Hits3, m.Hits10, m.MeanRank)
+		a.Printf("%-15s %8d %7.4f %7.4f %7.4f %8.4f %10.1f", name, m.Queries, m.MRR, m.Hits1, m.Hits3, m.Hits10, m.MeanRank)
 	}
 	row("both directions", score.LinkMetrics)
 	row("tails only", score.Tail)
-	a.printf("Expected calibration error of the top prediction: %.4f", score.CalibrationError)
+	a.Printf("Expected calibration error of the top prediction: %.4f", score.CalibrationError)
 	return nil
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -9,18 +9,18 @@ import (
 )
 
 // printAnswers lists answers for a reader, each above its trails.
-func (a *app) printAnswers(answers []hoptrail.Answer) {
+func (a *App) printAnswers(answers []hoptrail.Answer) {
 	for _, answer := range answers {
 		line := fmt.Sprintf("%s  (%s)", answer.Label, percent(answer.Probability))
 		if answer.Operation != "" {
 			line += "  [" + answer.Operation + "]"
 		}
-		a.printf("%s", line)
+		a.Printf("%s", line)
 		for _, trail := range answer.Trails {
-			a.printf("    %s", drawTrail(trail.Facts, answer.ID))
+			a.Printf("    %s", drawTrail(trail.Facts, answer.ID))
 		}
 		if answer.Note != "" {
-			a.printf("    %s", answer.Note)
+			a.Printf("    %s", answer.Note)
 		}
 	}
 }

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"cmp"
@@ -12,11 +12,6 @@ import (
 	"github.com/hoptrail/hoptrail/internal/format"
 )
 
-func init() {
-	registerUnder("train", newTrainQA)
-	registerUnder("eval", newEvalQA)
-}
-
 // questionFiles reads the files of questions that a command's flags name.
 type questionFiles struct {
 	cmd     *cobra.Command
@@ -28,21 +23,21 @@ type questionFiles struct {
 
 var wordings = map[string]format.Wording{"original": format.Original, "paraphrased": format.Paraphrased, "both": format.BothWordings}
 
-func newQuestionFiles(a *app, cmd *cobra.Command, wording string) *questionFiles {
+func newQuestionFiles(a *App, cmd *cobra.Command, wording string) *questionFiles {
 	f, flags := &questionFiles{cmd: cmd}, cmd.Flags()
-	f.options.Stdin = a.stdin
+	f.options.Stdin = a.Stdin
 	flags.StringVar(&f.options.Encoding, "encoding", "", "the files' text encoding (default: UTF-8, or as a byte-order mark says)")
 	flags.IntVar(&f.options.Fold, "fold", 1, "the split to use of KVQA's dataset.json, from 1 to 5")
 	flags.StringVar(&f.wording, "wording", wording, "KVQA's questions: original, paraphrased or both")
 	flags.BoolVar(&f.detect, "detect", false, "recognise the people in each image, even where the file lists them")
-	faceFlags(cmd, &f.faces)
+	FaceFlags(cmd, &f.faces)
 	return f
 }
 
 func (f *questionFiles) read(kb *hoptrail.KB, part format.Part, paths ...string) ([]hoptrail.Question, error) {
 	wording, ok := wordings[f.wording]
 	if !ok {
-		return nil, usagef("--wording is original, paraphrased or both, not %q", f.wording)
+		return nil, Usagef("--wording is original, paraphrased or both, not %q", f.wording)
 	}
 	f.options.Part, f.options.Wording = part, wording
 	questions, err := hoptrail.ReadQuestions(paths, f.options)
@@ -75,7 +70,8 @@ func (f *questionFiles) readTraining(kb *hoptrail.KB, paths, valid []string) (tr
 	return training, validation, err
 }
 
-func newTrainQA(a *app) *cobra.Command {
+// NewTrainQA returns the train qa command.
+func NewTrainQA(a *App) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "qa [--questions FILE...]",
 		Short: "Train the model that answers questions",
@@ -102,14 +98,14 @@ wording, and a few dozen already help.`,
 	flags.Float64Var(&o.Network.Dropout, "dropout", 0.1, "the network's dropout")
 	cmd.RunE = func(cmd *cobra.Command, more []string) error {
 		if len(more) > 0 && len(*paths) == 0 {
-			return usagef("name files of questions with --questions")
+			return Usagef("name files of questions with --questions")
 		}
 		if flags.Changed("stages") {
 			o.Network.Stages = cmp.Or(o.Network.Stages, -1)
 		}
 		o.Network.Dropout = cmp.Or(o.Network.Dropout, -1)
 		if err := o.Network.Check(o.Preset); err != nil {
-			return usageError{err}
+			return Usagef("%w", err)
 		}
 		read := func(kb *hoptrail.KB) (err error) {
 			o.Questions, o.Valid, err = files.readTraining(kb, append(*paths, more...), *valid)
@@ -118,12 +114,15 @@ wording, and a few dozen already help.`,
 			}
 			return err
 		}
-		return a.train(&o.TrainOptions, read, func(kb *hoptrail.KB) (hoptrail.TrainReport, error) { return kb.TrainQA(cmd.Context(), o) })
+		return a.train(&o.TrainOptions, read, func(kb *hoptrail.KB) error {
+			return a.trainHere(&o.TrainOptions, func() (hoptrail.TrainReport, error) { return kb.TrainQA(cmd.Context(), o) })
+		})
 	}
 	return cmd
 }
 
-func newEvalQA(a *app) *cobra.Command {
+// NewEvalQA returns the eval qa command.
+func NewEvalQA(a *App, engine Engine) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "qa --test FILE",
 		Short:   "Score the question model on questions with known answers",
@@ -136,9 +135,9 @@ func newEvalQA(a *app) *cobra.Command {
 	cmd.Flags().BoolVar(&o.Infer, "infer", false, "let the link model supply facts that the graph lacks")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if *test == "" {
-			return usagef("name the questions with --test")
+			return Usagef("name the questions with --test")
 		}
-		kb, err := a.open()
+		kb, err := a.Open()
 		if err != nil {
 			return err
 		}
@@ -146,27 +145,24 @@ func newEvalQA(a *app) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		score, err := kb.EvalQA(cmd.Context(), questions, o)
-		if err != nil {
-			return err
-		}
-		return a.printQAScore(score)
+		return engine.EvalQA(cmd.Context(), kb, questions, o)
 	}
 	return cmd
 }
 
-func (a *app) printQAScore(score hoptrail.QAScore) error {
-	if a.json {
-		return a.printJSON(score)
+// PrintQAScore prints the outcome of eval qa.
+func (a *App) PrintQAScore(score hoptrail.QAScore) error {
+	if a.JSON {
+		return a.PrintJSON(score)
 	}
-	a.printf("%-20s %9s %7s %7s %9s", "", "questions", "Hits@1", "F1", "declined")
+	a.Printf("%-20s %9s %7s %7s %9s", "", "questions", "Hits@1", "F1", "declined")
 	row := func(name string, m hoptrail.QAMetrics) {
-		a.printf("%-20s %9d %7.4f %7.4f %9.4f", name, m.Questions, m.Hits1, m.F1, m.Declined)
+		a.Printf("%-20s %9d %7.4f %7.4f %9.4f", name, m.Questions, m.Hits1, m.F1, m.Declined)
 	}
 	row("all", score.QAMetrics)
 	for _, tag := range slices.Sorted(maps.Keys(score.Types)) {
 		row(tag, score.Types[tag])
 	}
-	a.printf("Expected calibration error of the top answer: %.4f", score.CalibrationError)
+	a.Printf("Expected calibration error of the top answer: %.4f", score.CalibrationError)
 	return nil
 }
