@@ -38,21 +38,30 @@ const curvesVersion = 1
 func (kb *KB) Trainings(ctx context.Context) ([]Training, error) {
 	trainings := []Training{}
 	for _, name := range []string{qaModel, link.Kind} {
-		digest, err := kb.modelDigest(name)
+		runs, err := kb.storedRuns(name)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		training, stored := Training{name, []TrainingRun{}}, curvesFile{}
-		data, err := os.ReadFile(kb.curvesPath(name))
-		if err == nil && json.Unmarshal(data, &stored) == nil && stored.Version == curvesVersion && stored.Digest == digest {
-			training.Runs = stored.Runs
-		}
-		trainings = append(trainings, training)
+		trainings = append(trainings, Training{name, runs})
 	}
 	return trainings, ctx.Err()
+}
+
+// storedRuns returns no runs for a model that came from elsewhere.
+func (kb *KB) storedRuns(name string) ([]TrainingRun, error) {
+	digest, err := kb.modelDigest(name)
+	if err != nil {
+		return nil, err
+	}
+	var stored curvesFile
+	data, err := os.ReadFile(kb.curvesPath(name))
+	if err == nil && json.Unmarshal(data, &stored) == nil && stored.Version == curvesVersion && stored.Digest == digest {
+		return stored.Runs, nil
+	}
+	return []TrainingRun{}, nil
 }
 
 func (kb *KB) saveCurves(name string, runs []TrainingRun) error {

@@ -49,7 +49,8 @@ func createFixture(t *testing.T) {
 	check(kb.TrainQA(t.Context(), QAOptions{TrainOptions: options, Questions: questions}))
 	check(kb.TrainLink(t.Context(), LinkOptions{TrainOptions: options}))
 	checkpoints, _ := filepath.Glob(filepath.Join(fixtureDir, "*.checkpoint*"))
-	for _, path := range append(checkpoints, filepath.Join(fixtureDir, ".lock")) {
+	locks, _ := filepath.Glob(filepath.Join(fixtureDir, "*.lock"))
+	for _, path := range append(checkpoints, locks...) {
 		check(nil, os.Remove(path))
 	}
 }

@@ -68,6 +68,11 @@ func (kb *KB) heldOut(facts []Fact) (h heldOut) {
 // TrainLink trains the model that [KB.Predict] uses, and stores it in the knowledge base.
 func (kb *KB) TrainLink(ctx context.Context, o LinkOptions) (TrainReport, error) {
 	began := time.Now()
+	unlock, err := kb.lockTraining(link.Kind)
+	if err != nil {
+		return TrainReport{}, err
+	}
+	defer unlock()
 	settings, err := kb.trainSettings(link.Kind, o.TrainOptions)
 	if err != nil {
 		return TrainReport{}, err
@@ -83,7 +88,7 @@ func (kb *KB) TrainLink(ctx context.Context, o LinkOptions) (TrainReport, error)
 	}
 	report, err := kb.saveModel(ctx, link.Kind, trained.Stored, began, trained.Runs...)
 	score := trained.Validation
-	report.Notes = validationNotes(valid, score.Queries)
+	report.Notes = append(report.Notes, validationNotes(valid, score.Queries)...)
 	if score.Queries > 0 {
 		report.Validation = map[string]float64{"mrr": score.MRR, "hits1": score.Hits1, "hits10": score.Hits10}
 	}

@@ -87,6 +87,11 @@ func (o NetworkOptions) config(preset string) qa.Config {
 // TrainQA trains the model that [KB.Ask] uses, and stores it in the knowledge base.
 func (kb *KB) TrainQA(ctx context.Context, o QAOptions) (TrainReport, error) {
 	began := time.Now()
+	unlock, err := kb.lockTraining(qaModel)
+	if err != nil {
+		return TrainReport{}, err
+	}
+	defer unlock()
 	training, err := kb.qaTraining(o)
 	if err != nil {
 		return TrainReport{}, err
@@ -100,7 +105,7 @@ func (kb *KB) TrainQA(ctx context.Context, o QAOptions) (TrainReport, error) {
 		return TrainReport{}, err
 	}
 	report, err := kb.saveModel(ctx, qaModel, stored, began, trained.Run)
-	report.Validation, report.Notes = trained.Validation, trained.Notes
+	report.Validation, report.Notes = trained.Validation, append(report.Notes, trained.Notes...)
 	return report, err
 }
 

@@ -2,12 +2,10 @@ package hoptrail
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"path/filepath"
 	"time"
 
-	"github.com/hoptrail/hoptrail/internal/store"
 	"github.com/hoptrail/hoptrail/internal/train"
 )
 
@@ -44,11 +42,13 @@ type (
 	CurvePoint = train.Point
 )
 
-// TrainReport says how training went. Cancelling the context is no error: the best model so far is kept, and
+// TrainReport says how training went. Cancelling the context is no error: the best model so far is written, and
 // Interrupted is set.
 type TrainReport struct {
 	// Model is the path of the file that was written.
-	Model             string  `json:"model"`
+	Model string `json:"model"`
+	// Kept is set if training was cut short, and so left the older model with this path in use.
+	Kept              string  `json:"kept,omitempty"`
 	Seconds           float64 `json:"seconds"`
 	ExamplesPerSecond float64 `json:"examples_per_second"`
 	// Validation holds the kept model's scores on held-out data.
@@ -80,20 +80,4 @@ func (kb *KB) modelPath(name, chosen string) string {
 		return chosen
 	}
 	return filepath.Join(kb.dir, name+".safetensors")
-}
-
-// saveModel replaces the knowledge base's model with this name, also after an interrupt, and reports on its runs.
-// The model must be cached under its path.
-func (kb *KB) saveModel(ctx context.Context, name string, model store.Model, began time.Time, runs ...TrainingRun) (TrainReport, error) {
-	report := TrainReport{Model: kb.modelPath(name, ""), Runs: runs, Interrupted: ctx.Err() != nil}
-	if runs[0].Steps == 0 { // untrained weights must not replace a model
-		return report, cmp.Or(ctx.Err(), fmt.Errorf("the budget ran out before training began: raise --budget"))
-	}
-	if err := store.WriteModel(report.Model, model); err != nil {
-		return report, err
-	}
-	kb.forget(report.Model)
-	_ = kb.saveCurves(name, runs) // the model is safe, and is whole without them
-	report.Seconds, report.ExamplesPerSecond = time.Since(began).Seconds(), float64(runs[0].Examples)/runs[0].Seconds
-	return report, nil
 }
