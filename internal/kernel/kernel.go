@@ -8,7 +8,11 @@
 // Inputs are resliced to the length of the destination, so no kernel reaches past an array.
 package kernel
 
-import "runtime"
+import (
+	"runtime"
+
+	"golang.org/x/sys/cpu"
+)
 
 //go:generate go run ./gen
 
@@ -29,3 +33,9 @@ func InstructionSet() string {
 	}
 	return [...]string{portable: "portable", avx2: "AVX2", avx512: "AVX-512"}[level]
 }
+
+// HasBFloat16 reports whether products at precision [BFloat16] are faster than at [Float32].
+func HasBFloat16() bool { return level == avx512 && cpu.X86.HasAVX512BF16 }
+
+// lanes returns the floats in a vector. NEON takes two registers for each of AVX2's.
+func lanes() int { return [...]int{portable: 1, avx2: 8, avx512: 16}[level] }

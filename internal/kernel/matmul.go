@@ -15,33 +15,24 @@ var (
 )
 
 // MatMul sets c = a·b on the calling goroutine. c is row-major; a and b may be transposed views.
-func MatMul(c, a, b Matrix) { multiply(c, a, b, Matrix{}) }
+func MatMul(c, a, b Matrix) { Float32.MatMul(c, a, b) }
 
 // MatMulAdd adds a·b to c.
-func MatMulAdd(c, a, b Matrix) { multiply(c, a, b, c) }
+func MatMulAdd(c, a, b Matrix) { Float32.MatMulAdd(c, a, b) }
+
+// MatMul is [MatMul] at this precision.
+func (p Precision) MatMul(c, a, b Matrix) { p.multiply(c, a, b, Matrix{}) }
+
+// MatMulAdd is [MatMulAdd] at this precision.
+func (p Precision) MatMulAdd(c, a, b Matrix) { p.multiply(c, a, b, c) }
 
 // MatMulBias sets c = a·b and adds bias to each row.
-func MatMulBias(c, a, b Matrix, bias []float32) {
-	multiply(c, a, b, Matrix{bias[:c.Cols], c.Rows, c.Cols, 0, 1})
-}
-
-// ParallelMatMul is MatMul on all cores.
-func ParallelMatMul(c, a, b Matrix) {
-	const smallest = 1 << 20 // multiplications that are worth a hand-over
-	parts := min(c.Rows*c.Cols*a.Cols/smallest, 4*Threads())
-	if c.Rows >= c.Cols {
-		Split(c.Rows, max(96, c.Rows/max(parts, 1)/6*6+6), func(from, to int) {
-			MatMul(c.Block(from, 0, to-from, c.Cols), a.Block(from, 0, to-from, a.Cols), b)
-		})
-		return
-	}
-	Split(c.Cols, (c.Cols/max(parts, 1)/maxPanel+1)*maxPanel, func(from, to int) {
-		MatMul(c.Block(0, from, c.Rows, to-from), a, b.Block(0, from, b.Rows, to-from))
-	})
+func (p Precision) MatMulBias(c, a, b Matrix, bias []float32) {
+	p.multiply(c, a, b, Matrix{bias[:c.Cols], c.Rows, c.Cols, 0, 1})
 }
 
 // multiply sets c = start + a·b. A start without data stands for zeros.
-func multiply(c, a, b, start Matrix) {
+func (p Precision) multiply(c, a, b, start Matrix) {
 	if a.Rows != c.Rows || b.Cols != c.Cols || a.Cols != b.Rows || c.ColStride != 1 {
 		panic("kernel: matrix shapes do not match")
 	}
@@ -55,6 +46,16 @@ func multiply(c, a, b, start Matrix) {
 	c.mustFit()
 	a.mustFit()
 	b.mustFit()
+	if p == BFloat16 && min(c.Rows, c.Cols, a.Cols) >= worthRounding && HasBFloat16() {
+		multiplyRounded(c, a, b, start)
+		return
+	}
+	multiplyInPanels(c, a, b, start, panel)
+}
+
+type panelKernel func(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, bStride int)
+
+func multiplyInPanels(c, a, b, start Matrix, panel panelKernel) {
 	var packed []float32
 	if b.ColStride != 1 || c.Rows > 48 && b.RowStride > maxPanel {
 		buffer := panels.Get().(*[blockDepth * maxPanel]float32)
@@ -142,3 +143,6 @@ func panelGo(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol
 		}
 	}
 }
+
+// spinGo returns the sum of 12 vectors of sums, to each lane of which it has added 1·1 in each round.
+func spinGo(rounds int) float32 { return float32(12 * lanes() * rounds) }

@@ -25,6 +25,27 @@ func panel(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, 
 	}
 }
 
+// spinAVX512 equals spinGo.
+//
+//go:noescape
+func spinAVX512(rounds int) float32
+
+// spinAVX2 equals spinGo.
+//
+//go:noescape
+func spinAVX2(rounds int) float32
+
+func spin(rounds int) float32 {
+	switch level {
+	case avx512:
+		return spinAVX512(rounds)
+	case avx2:
+		return spinAVX2(rounds)
+	default:
+		return spinGo(rounds)
+	}
+}
+
 // transpose8AVX512 equals transpose8Go.
 //
 //go:noescape

@@ -18,6 +18,20 @@ func panel(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, 
 	}
 }
 
+// spinNEON equals spinGo.
+//
+//go:noescape
+func spinNEON(rounds int) float32
+
+func spin(rounds int) float32 {
+	switch level {
+	case neon:
+		return spinNEON(rounds)
+	default:
+		return spinGo(rounds)
+	}
+}
+
 // transpose8NEON equals transpose8Go.
 //
 //go:noescape

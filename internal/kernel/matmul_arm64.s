@@ -1263,6 +1263,113 @@ wider40:
 done1:
 	RET
 
+// func spinNEON(rounds int) float32
+TEXT ·spinNEON(SB), NOSPLIT, $0-12
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+	WORD $0x6e231c63 // eor v3, v3, v3
+	WORD $0x6e241c84 // eor v4, v4, v4
+	WORD $0x6e251ca5 // eor v5, v5, v5
+	WORD $0x6e261cc6 // eor v6, v6, v6
+	WORD $0x6e271ce7 // eor v7, v7, v7
+	WORD $0x6e281d08 // eor v8, v8, v8
+	WORD $0x6e291d29 // eor v9, v9, v9
+	WORD $0x6e2a1d4a // eor v10, v10, v10
+	WORD $0x6e2b1d6b // eor v11, v11, v11
+	WORD $0x6e2c1d8c // eor v12, v12, v12
+	WORD $0x6e2d1dad // eor v13, v13, v13
+	WORD $0x6e2e1dce // eor v14, v14, v14
+	WORD $0x6e2f1def // eor v15, v15, v15
+	WORD $0x6e301e10 // eor v16, v16, v16
+	WORD $0x6e311e31 // eor v17, v17, v17
+	WORD $0x6e321e52 // eor v18, v18, v18
+	WORD $0x6e331e73 // eor v19, v19, v19
+	WORD $0x6e341e94 // eor v20, v20, v20
+	WORD $0x6e351eb5 // eor v21, v21, v21
+	WORD $0x6e361ed6 // eor v22, v22, v22
+	WORD $0x6e371ef7 // eor v23, v23, v23
+	MOVD $c3f800000<>+0(SB), R16
+	FLDPQ (R16), (F24, F25)
+	MOVD rounds+0(FP), R0
+	CMP $1, R0
+	BLT end2
+
+loop1:
+	WORD $0x4e38cf00 // fmla v0, v24, v24
+	WORD $0x4e39cf21 // fmla v1, v25, v25
+	WORD $0x4e38cf02 // fmla v2, v24, v24
+	WORD $0x4e39cf23 // fmla v3, v25, v25
+	WORD $0x4e38cf04 // fmla v4, v24, v24
+	WORD $0x4e39cf25 // fmla v5, v25, v25
+	WORD $0x4e38cf06 // fmla v6, v24, v24
+	WORD $0x4e39cf27 // fmla v7, v25, v25
+	WORD $0x4e38cf08 // fmla v8, v24, v24
+	WORD $0x4e39cf29 // fmla v9, v25, v25
+	WORD $0x4e38cf0a // fmla v10, v24, v24
+	WORD $0x4e39cf2b // fmla v11, v25, v25
+	WORD $0x4e38cf0c // fmla v12, v24, v24
+	WORD $0x4e39cf2d // fmla v13, v25, v25
+	WORD $0x4e38cf0e // fmla v14, v24, v24
+	WORD $0x4e39cf2f // fmla v15, v25, v25
+	WORD $0x4e38cf10 // fmla v16, v24, v24
+	WORD $0x4e39cf31 // fmla v17, v25, v25
+	WORD $0x4e38cf12 // fmla v18, v24, v24
+	WORD $0x4e39cf33 // fmla v19, v25, v25
+	WORD $0x4e38cf14 // fmla v20, v24, v24
+	WORD $0x4e39cf35 // fmla v21, v25, v25
+	WORD $0x4e38cf16 // fmla v22, v24, v24
+	WORD $0x4e39cf37 // fmla v23, v25, v25
+	SUBS $1, R0
+	CMP $1, R0
+	BGE loop1
+
+end2:
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x4e23d421 // fadd v1, v1, v3
+	WORD $0x4e24d400 // fadd v0, v0, v4
+	WORD $0x4e25d421 // fadd v1, v1, v5
+	WORD $0x4e26d400 // fadd v0, v0, v6
+	WORD $0x4e27d421 // fadd v1, v1, v7
+	WORD $0x4e28d400 // fadd v0, v0, v8
+	WORD $0x4e29d421 // fadd v1, v1, v9
+	WORD $0x4e2ad400 // fadd v0, v0, v10
+	WORD $0x4e2bd421 // fadd v1, v1, v11
+	WORD $0x4e2cd400 // fadd v0, v0, v12
+	WORD $0x4e2dd421 // fadd v1, v1, v13
+	WORD $0x4e2ed400 // fadd v0, v0, v14
+	WORD $0x4e2fd421 // fadd v1, v1, v15
+	WORD $0x4e30d400 // fadd v0, v0, v16
+	WORD $0x4e31d421 // fadd v1, v1, v17
+	WORD $0x4e32d400 // fadd v0, v0, v18
+	WORD $0x4e33d421 // fadd v1, v1, v19
+	WORD $0x4e34d400 // fadd v0, v0, v20
+	WORD $0x4e35d421 // fadd v1, v1, v21
+	WORD $0x4e36d400 // fadd v0, v0, v22
+	WORD $0x4e37d421 // fadd v1, v1, v23
+	VMOV V1.B16, V2.B16
+	WORD $0x6e231c63 // eor v3, v3, v3
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e211c21 // eor v1, v1, v1
+	VMOV V0.B16, V4.B16
+	VMOV V4.S[2], V2.S[0]
+	VMOV V4.S[3], V2.S[1]
+	VMOV V4.S[0], V2.S[2]
+	VMOV V4.S[1], V2.S[3]
+	WORD $0x6e231c63 // eor v3, v3, v3
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e211c21 // eor v1, v1, v1
+	VMOV V0.B16, V4.B16
+	VMOV V4.S[1], V2.S[0]
+	VMOV V4.S[0], V2.S[1]
+	VMOV V4.S[3], V2.S[2]
+	VMOV V4.S[2], V2.S[3]
+	WORD $0x6e231c63 // eor v3, v3, v3
+	WORD $0x4e22d400 // fadd v0, v0, v2
+	WORD $0x6e211c21 // eor v1, v1, v1
+	FMOVS F0, ret+8(FP)
+	RET
+
 // func transpose8NEON(dst, src []float32, cols, dstStride, srcStride int)
 TEXT ·transpose8NEON(SB), NOSPLIT, $0-72
 	MOVD dst_base+0(FP), R0
@@ -1332,3 +1439,13 @@ loop1:
 
 end2:
 	RET
+
+DATA c3f800000<>+0(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+8(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+16(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+24(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+32(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+40(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+48(SB)/8, $0x3f8000003f800000
+DATA c3f800000<>+56(SB)/8, $0x3f8000003f800000
+GLOBL c3f800000<>(SB), RODATA|NOPTR, $64

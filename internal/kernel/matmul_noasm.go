@@ -8,6 +8,8 @@ func panel(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, 
 	panelGo(c, start, a, b, m, n, k, cStride, startStride, aRow, aCol, bStride)
 }
 
+func spin(rounds int) float32 { return spinGo(rounds) }
+
 func transpose8(dst, src []float32, cols, dstStride, srcStride int) {
 	transpose8Go(dst, src, cols, dstStride, srcStride)
 }

@@ -39,6 +39,7 @@ func (m Matrix) mustFit() {
 // Aligned returns n zeros that start on a cache line.
 func Aligned(n int) []float32 {
 	data := make([]float32, n+15)
+	preferHugePages(data)
 	skip := int(-uintptr(unsafe.Pointer(&data[0])) % 64 / 4)
 	return data[skip : skip+n : skip+n]
 }

@@ -87,6 +87,25 @@ func {{.Name}}{{.Signature}} {
 }
 {{end}}`))
 
+var bfloat16Source = template.Must(template.New("").Parse(header + `//go:build !purego
+
+package kernel
+{{range .}}
+// {{.Name}}AVX512 equals {{.Name}}Go.
+//
+//go:noescape
+func {{.Name}}AVX512{{.Signature}}
+
+func {{.Name}}{{.Signature}} {
+	switch {
+	case HasBFloat16():
+		{{.Call "AVX512"}}
+	default:
+		{{.Call "Go"}}
+	}
+}
+{{end}}`))
+
 var arm64Source = template.Must(template.New("").Parse(header + `//go:build !purego
 
 package kernel
@@ -132,11 +151,11 @@ func writeGo(path string, source *template.Template, kernels []kernel) error {
 // avo hands out Y16 to Y31 under pressure, which an AVX2 machine does not have.
 var beyondAVX2 = regexp.MustCompile(`\b([XY](1[6-9]|[23]\d)|Z\d+|K\d)\b`)
 
-func compile(kernels []kernel) (*ir.File, error) {
+func compile(kernels []kernel, widths ...int) (*ir.File, error) {
 	context, constants := build.NewContext(), map[uint32]operand.Mem{}
 	context.ConstraintExpr("!purego")
 	for _, k := range kernels {
-		for variant, lanes := range []int{16, 8} {
+		for variant, lanes := range widths {
 			context.Function(k.Name + []string{"AVX512", "AVX2"}[variant])
 			context.Attributes(attr.NOSPLIT)
 			context.SignatureExpr("func" + k.Signature)
@@ -162,15 +181,19 @@ func writeAssembly(path string, file *ir.File) error {
 			return fmt.Errorf("%s needs more than 16 vector registers", name)
 		}
 	}
-	return os.WriteFile(path, text, 0o644)
+	return os.WriteFile(path, spellBFloat16(text), 0o644)
 }
 
 func writeGroup(group string, kernels []kernel) error {
-	file, err := compile(kernels)
+	source, widths := amd64Source, []int{16, 8}
+	if group == bfloat16Group {
+		source, widths = bfloat16Source, widths[:1]
+	}
+	file, err := compile(kernels, widths...)
 	if err != nil {
 		return err
 	}
-	err = errors.Join(writeAssembly(group+"_amd64.s", file), writeGo(group+"_amd64.go", amd64Source, kernels))
+	err = errors.Join(writeAssembly(group+"_amd64.s", file), writeGo(group+"_amd64.go", source, kernels))
 	if err != nil || !slices.Contains(neonGroups, group) {
 		return errors.Join(err, writeGo(group+"_noasm.go", portableSource("!amd64"), kernels))
 	}

@@ -8,8 +8,14 @@ import (
 // tileRows by 4 vectors (2 on AVX2) of sums fill the register file, leaving room for a row of b.
 const tileRows = 6
 
+const (
+	panelSignature = "(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, bStride int)"
+	spinSignature  = "(rounds int) float32"
+)
+
 func init() {
-	define("matmul", "panel", "(c, start, a, b []float32, m, n, k, cStride, startStride, aRow, aCol, bStride int)", panel)
+	define("matmul", "panel", panelSignature, func(a *asm) { panel(a, a.VFMADD231PS) })
+	define("matmul", "spin", spinSignature, func(a *asm) { spin(a, a.VFMADD231PS) })
 	define("matmul", "transpose8", "(dst, src []float32, cols, dstStride, srcStride int)", transpose8)
 }
 
@@ -24,10 +30,11 @@ func (a *asm) bytes(name string) reg.Register {
 type panelState struct {
 	*asm
 	c, start, left, aRow, aCol, bStride reg.Register
+	multiplyAdd                         func(...op)
 }
 
-func panel(a *asm) {
-	p := panelState{a, a.base("c"), a.base("start"), a.base("a"), a.bytes("aRow"), a.bytes("aCol"), a.bytes("bStride")}
+func panel(a *asm, multiplyAdd func(...op)) {
+	p := panelState{a, a.base("c"), a.base("start"), a.base("a"), a.bytes("aRow"), a.bytes("aCol"), a.bytes("bStride"), multiplyAdd}
 	m, n, done := a.integer("m"), a.integer("n"), a.label("done")
 	widest := a.lanes / 4
 	shape := func(vectors int, mask op) {
@@ -71,6 +78,10 @@ func (p panelState) tile(rows, vectors int, mask op) {
 		p.ADDQ(stride, p.start)
 	}
 
+	if p.wide() && rows == tileRows {
+		p.prefetchNext(vectors)
+	}
+
 	b, k, thirds := p.base("b"), p.integer("k"), make([]reg.Register, (rows+2)/3)
 	for i := range rows {
 		if i%3 == 0 {
@@ -92,7 +103,7 @@ func (p panelState) tile(rows, vectors int, mask op) {
 		}
 		x := p.broadcast(at)
 		for j := range right {
-			p.VFMADD231PS(right[j], x, sums[i*vectors+j])
+			p.multiplyAdd(right[j], x, sums[i*vectors+j])
 		}
 	}
 	for _, third := range thirds {
@@ -110,6 +121,30 @@ func (p panelState) tile(rows, vectors int, mask op) {
 		}
 		p.ADDQ(stride, p.c)
 	}
+}
+
+// prefetchNext asks for the next tile of c, whose rows lie too far apart for the processor to foresee.
+func (p panelState) prefetchNext(vectors int) {
+	row, stride := p.GP64(), p.bytes("cStride")
+	p.IMUL3Q(operand.U8(tileRows), stride, row)
+	p.ADDQ(p.c, row)
+	for range tileRows {
+		for j := range vectors {
+			p.PREFETCHT0(mem{Base: row, Disp: 4 * p.lanes * j})
+		}
+		p.ADDQ(stride, row)
+	}
+}
+
+// spin does 12 independent multiply-adds a round and touches no memory, so it runs at the processor's peak.
+func spin(a *asm, multiplyAdd func(...op)) {
+	sums, one := a.accumulators(12), a.clone(a.constant(1))
+	a.while(a.integer("rounds"), 1, func() {
+		for _, sum := range sums {
+			multiplyAdd(one, one, sum)
+		}
+	})
+	a.result(a.reduce(a.VADDPS, sums...))
 }
 
 // transpose8 works on 256-bit vectors at either width, 8 rows by 4 columns at a time.

@@ -23,7 +23,7 @@ func TestKernelWithoutATranslationIsLeftOut(t *testing.T) {
 			a.JNZ(top)
 		}},
 	}
-	file, err := compile(kernels)
+	file, err := compile(kernels, 16, 8)
 	if err != nil {
 		t.Fatal(err)
 	}
