@@ -73,7 +73,7 @@ func (e *encoder) forward(t *nn.Tape, x, source Hyperedges) (y, weights *nn.Tens
 	attention := nn.Attention{Queries: x.Segments, Keys: source.Segments, Heads: e.heads}
 	weights = attention.Weights(t, e.query.Forward(t, normed), e.key.Forward(t, source.Rows))
 	read := attention.Mix(t, t.Dropout(weights, e.dropout), e.value.Forward(t, source.Rows))
-	y = t.Add(x.Rows, t.Dropout(e.join.Forward(t, read), e.dropout))
-	hidden := t.Dropout(t.Relu(e.expand.Forward(t, e.feedNorm.Forward(t, y))), e.dropout)
-	return t.Add(y, t.Dropout(e.contract.Forward(t, hidden), e.dropout)), weights
+	y = e.join.Residual(t, x.Rows, read, e.dropout)
+	hidden := e.expand.Rectified(t, e.feedNorm.Forward(t, y), e.dropout)
+	return e.contract.Residual(t, y, hidden, e.dropout), weights
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+
+	"github.com/hoptrail/hoptrail/internal/kernel"
 )
 
 // CheckGradients compares a loss's gradients with central differences, at a sample of each parameter's weights.
@@ -16,6 +18,7 @@ func CheckGradients(ps *Params, loss func(t *Tape) float64) error {
 		return loss(t)
 	}
 	analytic, probe, rng := NewTape(true), NewTape(true), rand.New(rand.NewPCG(1, 1))
+	analytic.Precision, probe.Precision = kernel.Float32, kernel.Float32
 	scale := math.Abs(evaluate(analytic))
 	analytic.Backward()
 	for _, p := range ps.All {

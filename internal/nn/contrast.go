@@ -45,7 +45,7 @@ func (c *Contrast) Loss(t *Tape, queries *Tensor, first int, table *Param) (loss
 	}
 	// Transposing the scores is less work than transposing the negatives.
 	byNegative, scores := c.matrix(m, n), c.matrix(n, m+2)
-	kernel.MatMul(byNegative, negatives, q.T())
+	t.Precision.MatMul(byNegative, negatives, q.T())
 	kernel.Transpose(scores, byNegative)
 	hinges := c.matrix(1, m+2).Data
 	for i := range n {
@@ -70,9 +70,9 @@ func (c *Contrast) Loss(t *Tape, queries *Tensor, first int, table *Param) (loss
 	}
 
 	dScores := scores.Block(0, 0, n, m)
-	kernel.MatMulAdd(dq, dScores, negatives)
+	t.Precision.MatMulAdd(dq, dScores, negatives)
 	if !c.Fixed {
-		c.negativesGrad(dRows, negatives, dScores, q)
+		c.negativesGrad(t, dRows, negatives, dScores, q)
 	}
 	return loss
 }
@@ -87,9 +87,9 @@ func (c *Contrast) use(t *Tape, table *Param) (rows, dRows *Tensor) {
 	return rows, t.Grad(rows)
 }
 
-func (c *Contrast) negativesGrad(dRows *Tensor, negatives, dScores, q kernel.Matrix) {
+func (c *Contrast) negativesGrad(t *Tape, dRows *Tensor, negatives, dScores, q kernel.Matrix) {
 	dNegatives, dOffsets := c.matrix(negatives.Rows, negatives.Cols), c.matrix(1, negatives.Rows).Data
-	kernel.MatMul(dNegatives, dScores.T(), q)
+	t.Precision.MatMul(dNegatives, dScores.T(), q)
 	clear(dOffsets)
 	for i := range dScores.Rows {
 		kernel.Add(dOffsets, dOffsets, dScores.Row(i))

@@ -69,7 +69,7 @@ func recur(t *Tape, gates *Tensor, layer Linear, rows, active []int32) *Tensor {
 	y, first := t.New(len(rows), width), 0
 	for time, running := range active {
 		n := int(running)
-		kernel.MatMulBias(op.terms.Matrix().Block(first, 0, n, 3*width), op.previous.Matrix().Block(first, 0, n, width), op.weight.Matrix(), op.bias.Data)
+		kernel.Float32.MatMulBias(op.terms.Matrix().Block(first, 0, n, 3*width), op.previous.Matrix().Block(first, 0, n, width), op.weight.Matrix(), op.bias.Data)
 		for i := first; i < first+n; i++ {
 			state := y.Row(int(rows[i]))
 			kernel.GRUCell(state, op.previous.Row(i), gates.Row(int(rows[i])), op.terms.Row(i))

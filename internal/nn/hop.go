@@ -83,7 +83,7 @@ func (h *Hop) listen(receivers []Receiver) (inbox, base, z kernel.Matrix) {
 		return inbox, inbox.Block(0, kernel.InboxPeak, n, StateWidth), inbox.Block(0, kernel.InboxSum, n, StateWidth)
 	}
 	z = kernel.Dense(n, StateWidth, tile.z)
-	kernel.MatMulBias(z, inbox, h.weights.Mix.Matrix(), h.weights.Bias.Data)
+	kernel.Float32.MatMulBias(z, inbox, h.weights.Mix.Matrix(), h.weights.Bias.Data)
 	return inbox, inbox.Block(0, kernel.InboxOwn, n, StateWidth), z
 }
 

@@ -23,9 +23,14 @@ type linear struct{ x, weight, bias *Tensor }
 
 // Forward applies the layer to each row of x.
 func (l Linear) Forward(t *Tape, x *Tensor) *Tensor {
-	op, y := linear{x, t.Use(l.Weight), t.Use(l.Bias)}, t.New(x.Rows, l.Weight.Cols)
-	kernel.MatMulBias(y.Matrix(), x.Matrix(), op.weight.Matrix(), op.bias.Data)
+	op, y := l.apply(t, x)
 	return Record(t, y, op)
+}
+
+func (l Linear) apply(t *Tape, x *Tensor) (linear, *Tensor) {
+	op, y := linear{x, t.Use(l.Weight), t.Use(l.Bias)}, t.New(x.Rows, l.Weight.Cols)
+	t.Precision.MatMulBias(y.Matrix(), x.Matrix(), op.weight.Matrix(), op.bias.Data)
+	return op, y
 }
 
 func (op *linear) Backward(t *Tape, y, dy *Tensor) {
@@ -44,7 +49,7 @@ type matMul struct{ a, b *Tensor }
 // MatMul returns a·b.
 func (t *Tape) MatMul(a, b *Tensor) *Tensor {
 	y := t.New(a.Rows, b.Cols)
-	kernel.MatMul(y.Matrix(), a.Matrix(), b.Matrix())
+	t.Precision.MatMul(y.Matrix(), a.Matrix(), b.Matrix())
 	return Record(t, y, matMul{a, b})
 }
 
@@ -58,7 +63,7 @@ type matMulT struct{ a, b *Tensor }
 // MatMulT returns a·bᵀ: the dot product of each row of a with each row of b.
 func (t *Tape) MatMulT(a, b *Tensor) *Tensor {
 	y := t.New(a.Rows, b.Rows)
-	kernel.MatMul(y.Matrix(), a.Matrix(), b.Matrix().T())
+	t.Precision.MatMul(y.Matrix(), a.Matrix(), b.Matrix().T())
 	return Record(t, y, matMulT{a, b})
 }
 

@@ -8,7 +8,7 @@ type modulation struct{ x, gain, shift, features, weights *Tensor }
 // the features take no gradient.
 func (t *Tape) Modulate(x, gain, shift, features, weights *Tensor) *Tensor {
 	y := t.New(x.Rows, x.Cols)
-	kernel.MatMulBias(y.Matrix(), features.Matrix(), weights.Matrix(), shift.Data)
+	t.Precision.MatMulBias(y.Matrix(), features.Matrix(), weights.Matrix(), shift.Data)
 	gains := t.repeat(gain)
 	for at := 0; at < len(y.Data); at += len(gains) {
 		kernel.MulAdd(y.Data[at:min(at+len(gains), len(y.Data))], x.Data[at:], gains)

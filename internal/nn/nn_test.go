@@ -10,6 +10,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	ps := NewParams(1)
 	x, y, square := ps.Normal("x", 7, 6, 1), ps.Normal("y", 7, 6, 1), ps.Normal("square", 6, 6, 1)
 	linear, norm, gru := NewLinear(ps, "linear", 6, 5), NewLayerNorm(ps, "norm", 6), NewBiGRU(ps, "gru", 6, 4)
+	feed := NewLinear(ps, "feed", 6, 6)
 	segments := Segments{0, 2, 2, 6, 7}
 	attention := Attention{Queries: segments, Keys: Segments{0, 3, 4, 7, 7}, Heads: 2}
 	var bags Bags
@@ -24,6 +25,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		"Dropout":    func(t *Tape, x, _ *Tensor) *Tensor { return t.Dropout(x, 0.3) },
 		"MatMul":     func(t *Tape, x, y *Tensor) *Tensor { return t.MatMulT(t.MatMul(x, t.Transpose(t.Use(square))), y) },
 		"Linear":     func(t *Tape, x, _ *Tensor) *Tensor { return linear.Forward(t, norm.Forward(t, x)) },
+		"feed":       func(t *Tape, x, y *Tensor) *Tensor { return feed.Residual(t, y, feed.Rectified(t, x, 0.2), 0.3) },
 		"LogSoftmax": func(t *Tape, x, _ *Tensor) *Tensor { return t.LogSoftmax(t.Reshape(x, 14)) },
 		"Embed":      func(t *Tape, _, _ *Tensor) *Tensor { return t.Embed(x, []int32{3, -1, 3, 0}) },
 		"Bags":       func(t *Tape, _, _ *Tensor) *Tensor { return t.EmbedBags(x, &bags) },
@@ -41,6 +43,19 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	})
 	if err != nil {
 		t.Errorf("MarginalLoss: %v", err)
+	}
+}
+
+func TestFusedLayersEqualTheirParts(t *testing.T) {
+	ps := NewParams(4)
+	x, layer := ps.Normal("x", 70, 8, 1), NewLinear(ps, "layer", 8, 8)
+	for _, training := range []bool{false, true} {
+		fused, parts := NewTape(training), NewTape(training)
+		got := layer.Residual(fused, fused.Use(x), layer.Rectified(fused, fused.Use(x), 0.2), 0.3)
+		hidden := parts.Dropout(parts.Relu(layer.Forward(parts, parts.Use(x))), 0.2)
+		if want := parts.Add(parts.Use(x), parts.Dropout(layer.Forward(parts, hidden), 0.3)); !slices.Equal(got.Data, want.Data) {
+			t.Errorf("training %v: the fused layers give other values", training)
+		}
 	}
 }
 

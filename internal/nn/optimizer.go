@@ -50,8 +50,9 @@ func NewOptimizer(params *Params, settings Adam) *Optimizer {
 	}
 	o := &Optimizer{settings: settings, params: params}
 	o.gather, o.apply = o.gatherPiece, o.applyPiece
+	var moments slab
 	for _, p := range params.All {
-		o.first, o.second = append(o.first, kernel.Aligned(len(p.Data))), append(o.second, kernel.Aligned(len(p.Data)))
+		o.first, o.second = append(o.first, moments.zeros(len(p.Data))), append(o.second, moments.zeros(len(p.Data)))
 	}
 	return o
 }

@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 
-	"github.com/hoptrail/hoptrail/internal/kernel"
 	"github.com/hoptrail/hoptrail/internal/store"
 )
 
@@ -28,6 +27,7 @@ type Params struct {
 	rng    *rand.Rand
 	stored map[string]store.Tensor
 	err    error
+	memory slab
 }
 
 // NewParams starts a model whose weights are drawn from the seed.
@@ -60,7 +60,7 @@ func (ps *Params) add(name string, rows, cols int, draw func() float32) *Param {
 	p := &Param{Name: name, Rows: rows, Cols: cols, Rate: 1, index: len(ps.All)}
 	ps.All = append(ps.All, p)
 	if ps.stored == nil {
-		p.Data = kernel.Aligned(rows * cols)
+		p.Data = ps.memory.zeros(rows * cols)
 		for i := range p.Data {
 			p.Data[i] = draw()
 		}
@@ -96,7 +96,7 @@ func (t *Tape) gradientOf(p *Param) *gradient {
 	}
 	g := &t.gradients[p.index]
 	if g.data == nil {
-		g.data, g.touched = kernel.Aligned(len(p.Data)), make([]bool, p.Rows)
+		g.data, g.touched = t.lasting.zeros(len(p.Data)), make([]bool, p.Rows)
 	}
 	return g
 }

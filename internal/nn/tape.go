@@ -8,6 +8,7 @@ package nn
 import (
 	"math/rand/v2"
 	"reflect"
+	"slices"
 
 	"github.com/hoptrail/hoptrail/internal/kernel"
 )
@@ -43,15 +44,19 @@ type Operator interface {
 type Tape struct {
 	// Rand drives dropout and sampling. Seed sets its state.
 	Rand *rand.Rand
+	// Precision is that of large products. Training rounds their factors; answers are always computed in float32.
+	Precision kernel.Precision
 
 	source    rand.PCG
 	training  bool
 	floats    arena[float32]
+	lasting   slab
 	ints      arena[int32]
 	tensors   arena[Tensor]
 	steps     []step
 	operators map[reflect.Type]interface{ reset() }
-	gradients []gradient // by Param.index
+	gradients []gradient  // by Param.index
+	released  [][]float32 // gradients that Backward is done with, the latest last
 	masks     map[float32][]float32
 }
 
@@ -65,6 +70,9 @@ func NewTape(training bool) *Tape {
 	t := &Tape{training: training, operators: map[reflect.Type]interface{ reset() }{}, masks: map[float32][]float32{}}
 	t.floats.create = kernel.Aligned
 	t.Rand = rand.New(&t.source)
+	if training {
+		t.Precision = kernel.BFloat16
+	}
 	return t
 }
 
@@ -79,7 +87,7 @@ func (t *Tape) Reset() {
 	t.floats.reset()
 	t.ints.reset()
 	t.tensors.reset()
-	t.steps = t.steps[:0]
+	t.steps, t.released = t.steps[:0], t.released[:0]
 	for _, operators := range t.operators {
 		operators.reset()
 	}
@@ -111,16 +119,30 @@ func (t *Tape) Wrap(rows, cols int, data []float32) *Tensor {
 // Grad returns the gradient of x, at first zeros. A loss adds its own gradient here before Backward.
 func (t *Tape) Grad(x *Tensor) *Tensor {
 	if x.grad == nil {
-		x.grad = t.Floats(len(x.Data))
+		x.grad = t.newGrad(len(x.Data))
 		clear(x.grad)
 	}
 	return t.Wrap(x.Rows, x.Cols, x.grad)
 }
 
+// newGrad prefers memory that was released lately, as that is still in the cache.
+func (t *Tape) newGrad(n int) []float32 {
+	const lately = 12
+	for i := len(t.released) - 1; i >= max(0, len(t.released)-lately); i-- {
+		if grad := t.released[i]; len(grad) == n {
+			t.released = slices.Delete(t.released, i, i+1)
+			return grad
+		}
+	}
+	return t.Floats(n)
+}
+
+func (t *Tape) releaseGrad(x *Tensor) { t.released, x.grad = append(t.released, x.grad), nil }
+
 // AddGrad adds d to the gradient of x.
 func (t *Tape) AddGrad(x *Tensor, d []float32) {
 	if x.grad == nil {
-		x.grad = t.Floats(len(x.Data))
+		x.grad = t.newGrad(len(x.Data))
 		copy(x.grad, d)
 		return
 	}
@@ -129,11 +151,11 @@ func (t *Tape) AddGrad(x *Tensor, d []float32) {
 
 // addProductGrad adds a·b to the gradient of x.
 func (t *Tape) addProductGrad(x *Tensor, a, b kernel.Matrix) {
-	multiply := kernel.MatMulAdd
+	multiply := kernel.Precision.MatMulAdd
 	if x.grad == nil {
-		x.grad, multiply = t.Floats(len(x.Data)), kernel.MatMul
+		x.grad, multiply = t.newGrad(len(x.Data)), kernel.Precision.MatMul
 	}
-	multiply(kernel.Dense(x.Rows, x.Cols, x.grad), a, b)
+	multiply(t.Precision, kernel.Dense(x.Rows, x.Cols, x.grad), a, b)
 }
 
 // Record notes that op computed y, and returns y. Slices in op must stay unchanged until Backward.
@@ -154,11 +176,13 @@ func Record[T any, P interface {
 	return y
 }
 
-// Backward carries the gradients that the losses have set back to the parameters. It may be called once per Reset.
+// Backward carries the gradients that the losses have set back to the parameters. It may be called once per Reset,
+// and uses up the gradients of all computed tensors.
 func (t *Tape) Backward() {
 	for i := len(t.steps) - 1; i >= 0; i-- {
 		if s := t.steps[i]; s.output.grad != nil {
 			s.operator.Backward(t, s.output, t.Grad(s.output))
+			t.releaseGrad(s.output)
 		}
 	}
 }
