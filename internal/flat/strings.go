@@ -30,9 +30,22 @@ func (s *Strings) At(i int32) string {
 
 // Append adds a copy of v to the end.
 func (s *Strings) Append(v string) {
-	s.text = append(s.text, v...)
-	s.ends = append(s.ends, uint64(len(s.text)))
+	s.text = append(room(s.text, len(v)), v...)
+	s.ends = append(room(s.ends, 1), uint64(len(s.text)))
 }
+
+// room doubles s if it cannot take n more. That leaves less garbage than append's small steps.
+func room[T Number](s []T, n int) []T {
+	if len(s)+n <= cap(s) {
+		return s
+	}
+	return append(Make[T](0, 2*(len(s)+n)), s...)
+}
+
+// Clone returns a copy with room to grow.
+func (s *Strings) Clone() Strings { return Strings{clone(s.ends), clone(s.text)} }
+
+func clone[T Number](s []T) []T { return append(Make[T](0, len(s)+len(s)/8), s...) }
 
 // Reset empties the list, and keeps its memory for what is appended next.
 func (s *Strings) Reset() { s.ends, s.text = s.ends[:0], s.text[:0] }
@@ -147,7 +160,8 @@ func (d *Dictionary) probe(v string, hash uint64) uint64 {
 }
 
 func (d *Dictionary) grow() {
-	cells := make([]uint64, max(16, 2*len(d.cells)))
+	size := max(16, 2*len(d.cells))
+	cells := Make[uint64](size, size)
 	mask := uint64(len(cells) - 1)
 	for _, cell := range d.cells {
 		if cell == 0 {
@@ -164,7 +178,7 @@ func (d *Dictionary) grow() {
 
 // Clone returns a copy that can grow without changing d.
 func (d *Dictionary) Clone() Dictionary {
-	return Dictionary{Strings{slices.Clone(d.ends), slices.Clone(d.text)}, slices.Clone(d.cells)}
+	return Dictionary{d.Strings.Clone(), append(Make[uint64](0, len(d.cells)), d.cells...)}
 }
 
 // Save adds the dictionary to dst under name.

@@ -76,7 +76,7 @@ func (b *Builder) BuildOn(base *Graph) *Graph {
 	b.inheritNames(base)
 	g := &Graph{}
 	var linking sync.WaitGroup
-	linking.Go(func() { g.adjacency = link(&base.adjacency, b.facts, b.entities.Len(), b.relations.Len()) })
+	linking.Go(func() { g.adjacency = link(&base.adjacency, b.facts, union, b.entities.Len(), b.relations.Len()) })
 	used := make([]bool, len(b.drafts))
 	g.entities = b.vocabulary(b.entities, &base.entities, used)
 	g.relations = b.vocabulary(b.relations, &base.relations, used)
@@ -125,7 +125,10 @@ func (b *Builder) inheritNames(base *Graph) {
 // vocabulary gives each id its drafted names, or else its old ones, and marks the drafts that it used.
 func (b *Builder) vocabulary(ids flat.Dictionary, old *vocabulary, used []bool) vocabulary {
 	v := vocabulary{ids: ids}
-	for i := range int32(ids.Len()) {
+	if len(b.drafts) == 0 {
+		v.names = old.names.Clone()
+	}
+	for i := int32(v.names.Len()); int(i) < ids.Len(); i++ {
 		var names nameList
 		if d, ok := b.named.Find(ids.At(i)); ok {
 			names, used[d] = b.drafts[d].list(), true

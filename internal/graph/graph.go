@@ -49,6 +49,7 @@ type adjacency struct {
 	bounds    []uint32 // for each slot, and one more: where it starts in targets
 	targets   []Entity
 	counts    []uint32 // facts of each relation
+	census    func() *census
 }
 
 // NumEntities returns the number of entities.
@@ -120,16 +121,13 @@ func (g *Graph) Facts() iter.Seq[Fact] {
 	}
 }
 
-// Filter returns the graph of the facts that keep accepts, with the same numbering and names.
-// It calls keep once for each fact, in the order of Facts.
-func (g *Graph) Filter(keep func(Fact) bool) *Graph {
-	kept := make([]Fact, 0, g.NumFacts())
-	for f := range g.Facts() {
-		if keep(f) {
-			kept = append(kept, f)
-		}
+// Without returns the graph without the facts, with the same numbering and names. It is g itself
+// if g has none of them.
+func (g *Graph) Without(facts []Fact) *Graph {
+	if !slices.ContainsFunc(facts, g.Has) {
+		return g
 	}
-	filtered := *g
-	filtered.adjacency = link(&adjacency{}, [][]Fact{kept}, g.NumEntities(), g.NumRelations())
-	return &filtered
+	rest := *g
+	rest.adjacency = link(&g.adjacency, [][]Fact{facts}, difference, g.NumEntities(), g.NumRelations())
+	return &rest
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/hoptrail/hoptrail/internal/flat"
@@ -64,6 +65,39 @@ func checkHolds(t *testing.T, g *Graph, triples []triple) {
 			}
 		}
 	}
+	checkCensus(t, g)
+}
+
+func checkCensus(t *testing.T, g *Graph) {
+	t.Helper()
+	for step := range Step(2 * g.NumRelations()) {
+		var senders []Entity
+		var sizes [SizesCounted + 1]uint32
+		for e := range Entity(g.NumEntities()) {
+			if n := len(g.Follow(e, step)); n > 0 {
+				senders = append(senders, e)
+				sizes[min(n, SizesCounted)]++
+			}
+		}
+		slices.SortStableFunc(senders, func(a, b Entity) int { return len(g.Follow(b, step)) - len(g.Follow(a, step)) })
+		if !slices.Equal(g.Busiest(step), senders[:min(len(senders), BusiestKept)]) || !slices.Equal(g.SlotSizes(step), sizes[:]) {
+			t.Fatalf("step %d: the busiest are %v and the sizes %v, want %v and %v", step, g.Busiest(step), g.SlotSizes(step), senders, sizes)
+		}
+	}
+}
+
+func TestTheCensusOfALargeGraphWithOrWithoutItsSections(t *testing.T) {
+	triples := randomTriples(rand.New(rand.NewPCG(1, 1)), 30_000, 2*censusRun)
+	sections := flat.Sections{}
+	builderOf(triples).Build().Save(sections)
+	for range 2 {
+		g, err := Load(sections)
+		if err != nil {
+			t.Fatal(err)
+		}
+		checkCensus(t, g)
+		maps.DeleteFunc(sections, func(name string, _ []byte) bool { return strings.HasPrefix(name, "census.") })
+	}
 }
 
 func TestEveryChangeAgreesWithASet(t *testing.T) {
@@ -98,8 +132,9 @@ func TestEveryChangeAgreesWithASet(t *testing.T) {
 		if want := builderOf(left).Build(); rest.NumEntities() != want.NumEntities() || rest.NumRelations() != want.NumRelations() {
 			t.Fatalf("%d entities are left, want %d", rest.NumEntities(), want.NumEntities())
 		}
-		checkHolds(t, g.Filter(func(f Fact) bool { return g.RelationID(f.Relation) != "r1" }),
-			slices.DeleteFunc(all, func(ids triple) bool { return ids[1] == "r1" }))
+		checkHolds(t, g, all)
+		dropped := slices.DeleteFunc(slices.Collect(g.Facts()), func(f Fact) bool { return g.RelationID(f.Relation) != "r1" })
+		checkHolds(t, g.Without(dropped), slices.DeleteFunc(all, func(ids triple) bool { return ids[1] == "r1" }))
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/hoptrail/hoptrail/internal/flat"
 )
 
@@ -16,21 +14,35 @@ type edge = uint64
 
 func edgeOf(step Step, to Entity) edge { return uint64(step)<<32 | uint64(to) }
 
-// link returns the adjacency of base plus the added facts. Only the entities that gain a fact
-// are sorted, so a small addition to a large graph costs little more than a copy.
-func link(base *adjacency, added [][]Fact, entities, relations int) adjacency {
-	edges, ends := edgesByEntity(added, entities)
+// A merger appends to dst what an entity has after a change, given its sorted old edges and changed ones.
+type merger func(dst, old, changed []edge) []edge
+
+func union(dst, old, added []edge) []edge {
+	for _, e := range added {
+		before, _ := slices.BinarySearch(old, e)
+		dst, old = append(append(dst, old[:before]...), e), old[before:]
+	}
+	return append(dst, old...)
+}
+
+func difference(dst, old, removed []edge) []edge {
+	for _, e := range removed {
+		before, found := slices.BinarySearch(old, e)
+		if dst, old = append(dst, old[:before]...), old[before:]; found {
+			old = old[1:]
+		}
+	}
+	return append(dst, old...)
+}
+
+// link returns the adjacency of base after a change of facts. Only their edges are sorted, so a
+// small change to a large graph costs little more than a copy.
+func link(base *adjacency, facts [][]Fact, merge merger, entities, relations int) adjacency {
+	edges, ends := edgesByEntity(facts, entities)
 	slots := sortEdges(edges, ends)
-	w := adjacencyWriter{runs: map[uint64]uint32{}, adjacency: adjacency{
-		firstSlot: make([]uint32, 1, entities+1),
-		firstStep: make([]uint32, 0, entities),
-		steps:     make([]Step, 0, len(base.steps)+slots),
-		bounds:    make([]uint32, 1, 1+len(base.bounds)+slots),
-		targets:   make([]Entity, 0, len(base.targets)+len(edges)),
-		counts:    make([]uint32, relations),
-	}}
+	w := newAdjacencyWriter(entities, relations, len(base.bounds)+slots, len(base.targets)+len(edges))
 	var start uint32
-	var merged []edge
+	var old, merged []edge
 	for e, end := range ends {
 		own := edges[start:end]
 		start = end
@@ -39,18 +51,18 @@ func link(base *adjacency, added [][]Fact, entities, relations int) adjacency {
 				w.copyEntity(base, Entity(e))
 				continue
 			}
-			merged = base.appendEdges(append(merged[:0], own...), Entity(e))
+			old = base.appendEdges(old[:0], Entity(e))
+			merged = merge(merged[:0], old, own)
 			own = merged
-			slices.Sort(own)
 		}
 		w.addEntity(slices.Compact(own))
 	}
-	return w.adjacency
+	return w.finish()
 }
 
 // edgesByEntity sorts both directions of each fact by the entity they leave. Entity e's end at ends[e].
 func edgesByEntity(facts [][]Fact, entities int) (edges []edge, ends []uint32) {
-	next := make([]uint32, entities)
+	next := flat.Make[uint32](entities, entities)
 	for _, block := range facts {
 		for _, f := range block {
 			next[f.Head]++
@@ -62,7 +74,7 @@ func edgesByEntity(facts [][]Fact, entities int) (edges []edge, ends []uint32) {
 		next[e] = total
 		total += n
 	}
-	edges = make([]edge, total)
+	edges = flat.Make[edge](int(total), int(total))
 	for _, block := range facts {
 		for _, f := range block {
 			edges[next[f.Head]] = edgeOf(2*f.Relation, f.Tail)
@@ -116,62 +128,4 @@ func (a *adjacency) appendEdges(dst []edge, e Entity) []edge {
 		}
 	}
 	return dst
-}
-
-// adjacencyWriter fills an adjacency one entity at a time.
-type adjacencyWriter struct {
-	adjacency
-	runs    map[uint64]uint32 // where a run of steps with this hash starts
-	scratch []Step
-}
-
-// maxSharedRuns keeps the table of runs in the cache. Common runs turn up early.
-const maxSharedRuns = 1 << 16
-
-func (w *adjacencyWriter) addEntity(sorted []edge) {
-	w.scratch = w.scratch[:0]
-	for i, e := range sorted {
-		w.targets = append(w.targets, Entity(uint32(e)))
-		if i+1 == len(sorted) || sorted[i+1]>>32 != e>>32 {
-			w.scratch = append(w.scratch, Step(e>>32))
-			w.bounds = append(w.bounds, uint32(len(w.targets)))
-		}
-	}
-	w.endEntity(w.scratch)
-}
-
-func (w *adjacencyWriter) copyEntity(from *adjacency, e Entity) {
-	steps, bounds := from.Slots(e)
-	shift := uint32(len(w.targets)) - bounds[0]
-	w.targets = append(w.targets, from.targets[bounds[0]:bounds[len(steps)]]...)
-	for _, bound := range bounds[1:] {
-		w.bounds = append(w.bounds, bound+shift)
-	}
-	w.endEntity(steps)
-}
-
-// endEntity records the steps of the slots that were just written.
-func (w *adjacencyWriter) endEntity(steps []Step) {
-	bounds := w.bounds[len(w.bounds)-1-len(steps):]
-	for i, step := range steps {
-		if step&1 == 0 {
-			w.counts[step>>1] += bounds[i+1] - bounds[i]
-		}
-	}
-	w.firstSlot = append(w.firstSlot, uint32(len(w.bounds)-1))
-	w.firstStep = append(w.firstStep, w.share(steps))
-}
-
-// share returns where steps lie in w.steps, adding them unless an earlier entity had the same.
-func (w *adjacencyWriter) share(steps []Step) uint32 {
-	hash := xxhash.Sum64(flat.Bytes(steps))
-	if at, ok := w.runs[hash]; ok && slices.Equal(w.steps[at:min(int(at)+len(steps), len(w.steps))], steps) {
-		return at
-	}
-	at := uint32(len(w.steps))
-	w.steps = append(w.steps, steps...)
-	if len(w.runs) < maxSharedRuns {
-		w.runs[hash] = at
-	}
-	return at
 }

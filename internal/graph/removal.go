@@ -3,25 +3,26 @@ package graph
 import (
 	"slices"
 	"strings"
+	"sync"
 )
 
 // Removal collects facts and names to take out of a graph.
 type Removal struct {
 	from  *Graph
-	facts map[Fact]bool
+	facts []Fact
 	names map[string]nameList // what is left of each id's names
 }
 
 // NewRemoval returns an empty removal from g.
 func NewRemoval(g *Graph) *Removal {
-	return &Removal{from: g, facts: map[Fact]bool{}, names: map[string]nameList{}}
+	return &Removal{from: g, names: map[string]nameList{}}
 }
 
 // Fact marks a fact for removal, and reports whether the graph has it.
 func (r *Removal) Fact(head, relation, tail string) bool {
 	f, ok := r.from.LookupFact(head, relation, tail)
 	if ok = ok && r.from.Has(f); ok {
-		r.facts[f] = true
+		r.facts = append(r.facts, f)
 	}
 	return ok
 }
@@ -49,37 +50,60 @@ func (r *Removal) left(id string, names nameList) nameList {
 }
 
 // Apply returns the graph without what was marked. Entities and relations that are left in no
-// fact go too, so numbers change; their names are kept in case they come back.
+// fact go too, so numbers may change; their names are kept in case they come back. The result may
+// share memory with the old graph.
 func (r *Removal) Apply() *Graph {
-	old, g := r.from, &Graph{}
-	entity, relation := make([]int32, old.NumEntities()), make([]int32, old.NumRelations())
-	kept := make([]Fact, 0, old.NumFacts()-len(r.facts))
-	for f := range old.Facts() {
-		if !r.facts[f] {
-			kept = append(kept, f)
-			entity[f.Head], relation[f.Relation], entity[f.Tail] = 1, 1, 1
-		}
+	old := r.from.Without(r.facts)
+	emptied := func(f Fact) bool {
+		return old.Degree(f.Head) == 0 || old.Degree(f.Tail) == 0 || old.counts[f.Relation] == 0
 	}
-	r.carry(&g.entities, &g.spare, &old.entities, entity)
-	r.carry(&g.relations, &g.spare, &old.relations, relation)
-	r.carry(nil, &g.spare, &old.spare, make([]int32, old.spare.ids.Len()))
-	for i, f := range kept {
-		kept[i] = Fact{entity[f.Head], relation[f.Relation], entity[f.Tail]}
+	renumbers := slices.ContainsFunc(r.facts, emptied)
+	if !renumbers && len(r.names) == 0 {
+		return old
 	}
-	g.adjacency = link(&adjacency{}, [][]Fact{kept}, g.NumEntities(), g.NumRelations())
+	g := &Graph{adjacency: old.adjacency}
+	entity := r.carry(&g.entities, &g.spare, &old.entities, func(e Entity) bool { return old.Degree(e) > 0 })
+	relation := r.carry(&g.relations, &g.spare, &old.relations, func(r Relation) bool { return old.counts[r] > 0 })
+	r.carry(nil, &g.spare, &old.spare, func(int32) bool { return false })
+	if renumbers {
+		g.renumber(entity, relation)
+	}
 	return g
 }
 
-// carry copies the ids of old that are marked in numbers to dst, replacing each mark by the new
-// number. The names of the others go to spare.
-func (r *Removal) carry(dst, spare, old *vocabulary, numbers []int32) {
-	for i, mark := range numbers {
-		id := old.ids.At(int32(i))
-		names := r.left(id, old.namesAt(int32(i)))
-		if mark == 0 {
-			spare.keep(id, names)
-		} else {
+// carry copies the ids of old that stay to dst, and returns the new number of each, or -1. The names
+// of the others go to spare.
+func (r *Removal) carry(dst, spare, old *vocabulary, stays func(int32) bool) []int32 {
+	numbers := make([]int32, old.ids.Len())
+	for i := range int32(len(numbers)) {
+		id := old.ids.At(i)
+		if names := r.left(id, old.namesAt(i)); stays(i) {
 			numbers[i] = dst.add(id, names)
+		} else {
+			numbers[i] = -1
+			spare.keep(id, names)
 		}
 	}
+	return numbers
+}
+
+// renumber drops, in place, the entities and relations that are in no fact. The others keep their
+// order, so nothing needs sorting.
+func (a *adjacency) renumber(entity, relation []int32) {
+	for i, to := range a.targets {
+		a.targets[i] = entity[to]
+	}
+	for i, step := range a.steps {
+		a.steps[i] = relation[step>>1]<<1 | step&1
+	}
+	n := 0
+	for e, number := range entity {
+		if number >= 0 {
+			a.firstSlot[n+1], a.firstStep[n] = a.firstSlot[e+1], a.firstStep[e]
+			n++
+		}
+	}
+	a.firstSlot, a.firstStep = a.firstSlot[:n+1], a.firstStep[:n]
+	a.counts = slices.DeleteFunc(a.counts, func(facts uint32) bool { return facts == 0 })
+	a.census = sync.OnceValue(a.takeCensus)
 }

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"errors"
+	"sync"
 
 	"github.com/hoptrail/hoptrail/internal/flat"
 )
@@ -18,6 +19,7 @@ func (g *Graph) Save(dst flat.Sections) {
 	dst["facts.bounds"] = flat.Bytes(g.bounds)
 	dst["facts.targets"] = flat.Bytes(g.targets)
 	dst["facts.counts"] = flat.Bytes(g.counts)
+	g.census().save(dst)
 }
 
 func (g *Graph) vocabularies() map[string]*vocabulary {
@@ -47,5 +49,6 @@ func Load(src flat.Sections) (*Graph, error) {
 		len(g.bounds) != int(g.firstSlot[n])+1 || len(g.targets) != int(g.bounds[len(g.bounds)-1]) {
 		return nil, errors.New("the graph's arrays do not fit together")
 	}
+	g.census = sync.OnceValue(func() *census { return g.loadCensus(src) })
 	return g, nil
 }

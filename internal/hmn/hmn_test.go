@@ -98,10 +98,10 @@ func TestAHiddenFactIsAsGoodAsAbsent(t *testing.T) {
 		for _, pair := range []bool{false, true} {
 			q := Queries{[]int32{f.Head}, []int32{2 * f.Relation}, []int32{f.Tail}}
 			without := m
-			without.View.Graph = g.Filter(func(other graph.Fact) bool {
+			without.View.Graph = g.Without(slices.DeleteFunc(slices.Collect(g.Facts()), func(other graph.Fact) bool {
 				joins := other.Head == f.Head && other.Tail == f.Tail || other.Head == f.Tail && other.Tail == f.Head
 				return other != f && (!pair || !joins)
-			})
+			}))
 			got, want := descent{Memory: m, Queries: q, Lesson: Lesson{HidePair: pair}, t: nn.NewTape(false)}, descent{Memory: without, Queries: q, t: nn.NewTape(false)}
 			want.Answers = nil
 			if got, want := everySlot(&got), everySlot(&want); !slices.Equal(got.items, want.items) || !slices.Equal(got.targets.items, want.targets.items) {

@@ -23,16 +23,3 @@ func holdOut(g *graph.Graph) (held []graph.Fact) {
 	}
 	return held
 }
-
-func without(g *graph.Graph, facts []graph.Fact) *graph.Graph {
-	drop, heads := map[graph.Fact]bool{}, make([]bool, g.NumEntities())
-	for _, f := range facts {
-		if g.Has(f) {
-			drop[f], heads[f.Head] = true, true
-		}
-	}
-	if len(drop) == 0 {
-		return g
-	}
-	return g.Filter(func(f graph.Fact) bool { return !heads[f.Head] || !drop[f] })
-}

@@ -73,7 +73,7 @@ func TestAPlantedRuleCarriesOverToOtherEntitiesAndRelationOrders(t *testing.T) {
 // faithfulness returns how far the walker's log probability of its top answer falls, on average,
 // without the facts of the top trail, and without as many other facts of the trail's entities.
 func faithfulness(m *Model, test []graph.Fact) (withoutTrail, withoutOthers float64) {
-	w, tape, rng := walk.NewWalker(m.walker, m.terrain), nn.NewTape(false), rand.New(rand.NewPCG(1, 1))
+	w, tape, rng := walk.NewWalker(m.walker, m.graph), nn.NewTape(false), rand.New(rand.NewPCG(1, 1))
 	var n float64
 	for i, f := range test {
 		c := casesOf(f)[i%2]
@@ -182,7 +182,7 @@ func TestHoldingOutStrandsNoEntity(t *testing.T) {
 	facts, _ := testenv.Citizens("", 2000)
 	g := graphOf(facts)
 	held := holdOut(g)
-	rest := without(g, held)
+	rest := g.Without(held)
 	for e := range graph.Entity(g.NumEntities()) {
 		if rest.Degree(e) == 0 {
 			t.Fatalf("%s has no fact left", g.ID(e))

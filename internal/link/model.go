@@ -50,7 +50,6 @@ type fitted struct {
 type Model struct {
 	fitted
 	graph   *graph.Graph
-	terrain *walk.Terrain
 	walker  *walk.Model // nil under the paper preset
 	memory  *Memory     // nil if none was trained
 	trained []bool      // by relation
@@ -66,7 +65,7 @@ func Load(g *graph.Graph, stored store.Model) (*Model, error) {
 	if err := json.Unmarshal(stored.Meta, &info); err != nil {
 		return nil, fmt.Errorf("%w: %w", store.ErrDamaged, err)
 	}
-	m := &Model{fitted: info.fitted, graph: g, terrain: walk.NewTerrain(g), trained: make([]bool, g.NumRelations())}
+	m := &Model{fitted: info.fitted, graph: g, trained: make([]bool, g.NumRelations())}
 	rows := slices.Repeat([]int{-1}, g.NumRelations())
 	for row, id := range info.Relations {
 		if r, ok := g.LookupRelation(id); ok {

@@ -46,7 +46,7 @@ func (m *Model) borrow() *scorer {
 	}
 	s := &scorer{Model: m, tape: nn.NewTape(false)}
 	if m.walker != nil {
-		s.walk = walk.NewWalker(m.walker, m.terrain)
+		s.walk = walk.NewWalker(m.walker, m.graph)
 	}
 	return s
 }
@@ -187,5 +187,5 @@ func (s *scorer) calibrated(p float64) float64 {
 // Validation cannot teach this, as each of its queries is missing one.
 func (s *scorer) room() float64 {
 	const usual = 0.25
-	return min(s.terrain.ShareWithMore(s.query.Step, len(s.known()))/usual, 1)
+	return min(walk.ShareWithMore(s.graph, s.query.Step, len(s.known()))/usual, 1)
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/store"
 	"github.com/hoptrail/hoptrail/internal/train"
-	"github.com/hoptrail/hoptrail/internal/walk"
 )
 
 // Trained is the outcome of Train.
@@ -45,10 +44,10 @@ func Train(ctx context.Context, g *graph.Graph, valid []graph.Fact, o MemoryOpti
 	if len(valid) == 0 {
 		valid = holdOut(g)
 	}
-	if g = without(g, valid); g.NumFacts() == 0 {
+	if g = g.Without(valid); g.NumFacts() == 0 {
 		return Trained{}, errors.New("every fact is a validation fact, so none is left to learn from: give --valid fewer, or leave it out")
 	}
-	t := &trainer{Model: &Model{graph: g, terrain: walk.NewTerrain(g)}, settings: settings, valid: slices.Clone(valid)}
+	t := &trainer{Model: &Model{graph: g}, settings: settings, valid: slices.Clone(valid)}
 	rand.New(rand.NewPCG(1, 1)).Shuffle(len(valid), func(i, j int) { t.valid[i], t.valid[j] = t.valid[j], t.valid[i] })
 	for r := range graph.Relation(g.NumRelations()) {
 		t.info.Relations, t.trained = append(t.info.Relations, g.RelationID(r)), append(t.trained, true)

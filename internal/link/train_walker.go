@@ -56,7 +56,7 @@ func (t *trainer) trainWalker(ctx context.Context, settings train.Settings) erro
 func (t *trainer) walkerLoss(workers int) func(*nn.Tape, int, []int) float64 {
 	syllabus, walkers, lessons := newSyllabus(t.graph, t.valid), make([]*walk.Walker, workers), make([]lesson, workers)
 	for i := range walkers {
-		walkers[i] = walk.NewWalker(t.walker, t.terrain)
+		walkers[i] = walk.NewWalker(t.walker, t.graph)
 	}
 	return func(tape *nn.Tape, worker int, _ []int) float64 {
 		w, l := walkers[worker], &lessons[worker]

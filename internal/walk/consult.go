@@ -24,19 +24,20 @@ func (f *frontier) consult(r *round, finalists []int32) {
 }
 
 // reachedAmong returns the places of those entities that the walk has reached. They hold until the
-// next call. The look-ups have a loop to themselves, so that their cache misses overlap.
+// next call. No look-up waits for a branch, so their cache misses overlap.
 func (f *frontier) reachedAmong(entities []graph.Entity) []int32 {
-	found, places := resize(f.arrivals, len(entities)), f.places
-	for i, e := range entities {
-		found[i] = places[e] - 1
+	found, n := resize(f.arrivals, len(entities)), 0
+	for _, e := range entities {
+		found[n] = e
+		n += int(*f.word(e) >> (e & 63) & 1)
 	}
-	n := 0
-	for _, place := range found {
+	f.arrivals, found, n = found, found[:n], 0
+	for _, e := range found {
+		place := f.places[e] - 1
 		if found[n] = place; uint32(place) < uint32(f.reached) {
 			n++
 		}
 	}
-	f.arrivals = found
 	return found[:n]
 }
 

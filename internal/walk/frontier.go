@@ -16,15 +16,18 @@ type frontier struct {
 	rows     []int32 // each entity's latest state
 	places   []int32 // for every entity of the graph: its place plus 1, or 0
 	reached  int32   // the first so many entities are joined to the source by facts
+	// touched is a Bloom filter over entities. On a large graph it stays in the cache, and places does not.
+	touched [1 << 13]uint64
 
 	picker
-	offers   []offer
-	appeal   []float32 // of each offer
-	costs    []int32   // of each offer, in edges
-	arrivals []int32   // the place that each edge ends at
-	cursors  []int32
-	thinned  []graph.Entity
-	fetched  uint32 // keeps the compiler from dropping the loads
+	offers     []offer
+	appeal     []float32 // of each offer
+	costs      []int32   // of each offer, in edges
+	arrivals   []int32   // the place that each edge ends at
+	cursors    []int32
+	thinned    []graph.Entity
+	stepPlaces []int32 // for narrow: each step's place plus 1, or 0; nil with few steps
+	fetched    uint32  // keeps the compiler from dropping the loads
 }
 
 // round is one set of messages, with the places of their receivers.
@@ -34,11 +37,14 @@ type round struct {
 	routes nn.Routes
 	hop    *nn.Hop
 	facts  bool // whether the edges are facts, not parts of signatures
+	// Once narrowed, the edges name places in steps.
+	narrowed bool
+	steps    []graph.Step
 }
 
 func (r *round) reset() {
 	r.Receivers, r.Edges, r.places = r.Receivers[:0], r.Edges[:0], r.places[:0]
-	r.routes.Options, r.routes.OfEdge = r.routes.Options[:0], r.routes.OfEdge[:0]
+	r.routes.Options, r.routes.OfEdge, r.narrowed = r.routes.Options[:0], r.routes.OfEdge[:0], false
 }
 
 // receive gives place the edges that were appended since the last receiver.
@@ -53,11 +59,13 @@ func (r *round) receive(place, own int32, scale float32) {
 
 func (f *frontier) reset(hidden []graph.Fact) {
 	for _, e := range f.entities {
-		f.places[e] = 0
+		f.places[e], *f.word(e) = 0, 0
 	}
 	f.entities, f.rows, f.reached = f.entities[:0], f.rows[:0], 0
 	f.hide(hidden)
 }
+
+func (f *frontier) word(e graph.Entity) *uint64 { return &f.touched[int(e>>6)&(len(f.touched)-1)] }
 
 // touch replaces each entity by its place, giving it one if need be. It does not branch, as there
 // is no telling which are new.
@@ -69,6 +77,7 @@ func (f *frontier) touch(list []int32) {
 		entities[n] = e
 		n -= isNew
 		places[e] |= n & isNew
+		*f.word(e) |= 1 << (e & 63)
 		list[i] = places[e] - 1
 	}
 	f.entities = entities[:n]

@@ -107,10 +107,22 @@ func newStepTable(ps *nn.Params, name string, rows, context int, own, shared flo
 	return s
 }
 
+// at returns the vectors of all steps.
 func (s stepTable) at(t *nn.Tape, context, kinship *nn.Tensor) *nn.Tensor {
+	return s.turned(t, t.Use(s.own), context, kinship)
+}
+
+// of returns the vectors that a round's edges name.
+func (s stepTable) of(t *nn.Tape, r *round, context, kinship *nn.Tensor) *nn.Tensor {
+	if !r.narrowed {
+		return s.at(t, context, kinship)
+	}
+	return s.turned(t, t.Embed(s.own, r.steps), context, t.Gather(kinship, r.steps))
+}
+
+func (s stepTable) turned(t *nn.Tape, own, context, kinship *nn.Tensor) *nn.Tensor {
 	const dropout = 0.15 // keeps a small graph's relations from being learned by heart
-	own := t.Dropout(t.Use(s.own), dropout)
-	return t.Modulate(own, s.turn.at(t, context), s.shift.at(t, context), kinship, t.Use(s.ofKinship))
+	return t.Modulate(t.Dropout(own, dropout), s.turn.at(t, context), s.shift.at(t, context), kinship, t.Use(s.ofKinship))
 }
 
 // layer turns messages into states. One with no rows in its table gets no messages.
@@ -134,10 +146,10 @@ func newLayer(ps *nn.Params, name string, rows int) layer {
 
 func (l layer) hears() bool { return l.table.own != nil }
 
-func (l layer) at(t *nn.Tape, context, kinship *nn.Tensor) nn.HopWeights {
+func (l layer) at(t *nn.Tape, r *round, context, kinship *nn.Tensor) nn.HopWeights {
 	w := nn.HopWeights{Mix: t.Use(l.mix), Bias: l.bias.at(t, context), Gain: l.gain.at(t, context), Table: t.New(0, width)}
 	if l.hears() {
-		w.Table = l.table.at(t, context, kinship)
+		w.Table = l.table.of(t, r, context, kinship)
 	}
 	return w
 }

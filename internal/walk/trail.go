@@ -79,6 +79,7 @@ func (w *Walker) lengthen(dst []*stub, s *stub, n int) []*stub {
 			if saliences != nil {
 				share += max(saliences[k], 0)
 			}
+			edge.Step = r.step(edge.Step)
 			w.heard, w.shares, total = append(w.heard, edge), append(w.shares, share), total+share
 		}
 	}

@@ -26,7 +26,7 @@ func randomGraph(seed uint64, entities, facts int) *graph.Graph {
 
 func newTestWalker(g *graph.Graph, c Config) (*Walker, *nn.Params) {
 	ps := nn.NewParams(1)
-	return NewWalker(NewModel(ps, c, g.NumRelations()), NewTerrain(g)), ps
+	return NewWalker(NewModel(ps, c, g.NumRelations()), g), ps
 }
 
 var (
@@ -45,12 +45,29 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 	w, ps := newTestWalker(g, unpruned)
 	w.flow.Carriers, w.steering = 0, 0 // the routers' loss has its own test in package nn
 	q, answers := lessonOn(g)
-	err := nn.CheckGradients(ps, func(t *nn.Tape) float64 {
-		w.Walk(t, q)
-		return w.Loss(t, answers)
-	})
-	if err != nil {
-		t.Error(err)
+	for _, w.stepPlaces = range [][]int32{nil, make([]int32, 2*g.NumRelations())} {
+		err := nn.CheckGradients(ps, func(t *nn.Tape) float64 {
+			w.Walk(t, q)
+			return w.Loss(t, answers)
+		})
+		if err != nil {
+			t.Errorf("narrowed %v: %v", w.stepPlaces != nil, err)
+		}
+	}
+}
+
+func TestNarrowTablesChangeNoScoreOrTrail(t *testing.T) {
+	g := randomGraph(2, 200, 500)
+	whole, _ := newTestWalker(g, pruned)
+	narrow, _ := newTestWalker(g, pruned)
+	narrow.stepPlaces = make([]int32, 2*g.NumRelations())
+	q, _ := lessonOn(g)
+	got := scoresOf(narrow, q)
+	for e, score := range scoresOf(whole, q) {
+		sameFacts := func(a, b Trail) bool { return slices.Equal(a.Facts, b.Facts) }
+		if math.Abs(float64(got[e]-score)) > 1e-4 || !slices.EqualFunc(narrow.Trails(e, 2), whole.Trails(e, 2), sameFacts) {
+			t.Errorf("entity %d scores %v, want %v, or has other trails", e, got[e], score)
+		}
 	}
 }
 
@@ -91,7 +108,7 @@ func TestAHiddenFactIsAsGoodAsAbsent(t *testing.T) {
 		hidden := facts[:12]
 		q := Query{hidden[0].Head, 2 * hidden[0].Relation, hidden}
 		w, _ := newTestWalker(g, unpruned)
-		thinned, _ := newTestWalker(g.Filter(func(f graph.Fact) bool { return !slices.Contains(hidden, f) }), unpruned)
+		thinned, _ := newTestWalker(g.Without(hidden), unpruned)
 		got, want := scoresOf(w, q), scoresOf(thinned, Query{Source: q.Source, Step: q.Step})
 		for e, score := range want {
 			if len(got) != len(want) || math.Abs(float64(got[e]-score)) > 1e-4 {

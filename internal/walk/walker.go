@@ -3,6 +3,7 @@ package walk
 import (
 	"slices"
 
+	"github.com/hoptrail/hoptrail/internal/flat"
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
@@ -18,11 +19,10 @@ type Query struct {
 // Walker runs a model on a graph, one query at a time. It belongs to one goroutine.
 type Walker struct {
 	frontier
-	model   *Model
-	terrain *Terrain
-	flow    nn.Flow
-	rounds  []*round // those past used are kept for their memory
-	used    int
+	model  *Model
+	flow   nn.Flow
+	rounds []*round // those past used are kept for their memory
+	used   int
 	// steering is the weight of the routers' loss.
 	steering float32
 
@@ -43,10 +43,13 @@ type Walker struct {
 type reading struct{ vector, scores *nn.Tensor }
 
 // NewWalker returns a walker. The model must have been made for the graph's relations.
-func NewWalker(m *Model, terrain *Terrain) *Walker {
-	w := &Walker{model: m, terrain: terrain, steering: 0.1}
-	w.graph, w.places = terrain.graph, make([]int32, terrain.graph.NumEntities())
+func NewWalker(m *Model, g *graph.Graph) *Walker {
+	w := &Walker{model: m, steering: 0.1}
+	w.graph, w.places = g, flat.Make[int32](g.NumEntities(), g.NumEntities())
 	w.flow.Carriers = 256
+	if steps := 2 * g.NumRelations(); steps >= manySteps {
+		w.stepPlaces = make([]int32, steps)
+	}
 	return w
 }
 
@@ -61,7 +64,11 @@ func (w *Walker) Walk(t *nn.Tape, q Query) {
 
 	keys := m.keys.at(t, context, kinship)
 	for _, l := range m.spread {
-		w.spread(l.router(t, context, keys), l.at(t, context, kinship))
+		router := l.router(t, context, keys)
+		r := w.spread(router)
+		weights := l.at(t, r, context, kinship)
+		w.flow.Steer(r.routes, router, w.steering)
+		w.pass(r, weights)
 	}
 	w.touch(slices.AppendSeq(t.Ints(popularSize)[:0], w.popular(q.Step, popularSize)))
 	w.sign()
@@ -71,7 +78,8 @@ func (w *Walker) Walk(t *nn.Tape, q Query) {
 	w.chooseFinalists(t)
 	w.consult(&w.hearing, w.finalists)
 	for _, l := range m.refine {
-		w.refine(l, l.at(t, context, kinship))
+		r := w.refine(l)
+		w.pass(r, l.at(t, r, context, kinship))
 	}
 	rows := t.Ints(len(w.finalists))
 	for i, place := range w.finalists {
@@ -120,14 +128,15 @@ func (w *Walker) sign() {
 	w.pass(r, w.signature)
 }
 
-func (w *Walker) spread(router nn.Router, weights nn.HopWeights) {
+// spread returns the round of the facts that the router chooses.
+func (w *Walker) spread(router nn.Router) *round {
 	r, budget := w.newRound(), int32(w.model.Edges)
 	w.offer(appeals{w.flow.Peek(w.rows, router.Probe), router.OfStep.Data, router.OfLogSize.Data[0]}, budget)
 	w.choose(r, budget)
 	w.sign()
 	w.deliver(r)
-	w.flow.Steer(r.routes, router, w.steering)
-	w.pass(r, weights)
+	w.narrow(r)
+	return r
 }
 
 func (w *Walker) read(rows []int32, vector *nn.Tensor) reading {
@@ -155,14 +164,16 @@ func (w *Walker) knownAnswers() []graph.Entity {
 	return w.slots(w.query.Source).follow(w.query.Step)
 }
 
-func (w *Walker) refine(l layer, weights nn.HopWeights) {
+// refine returns the finalists' round for a layer.
+func (w *Walker) refine(l layer) *round {
 	r := w.newRound()
 	if l.hears() {
 		w.bind(r, &w.hearing)
+		w.narrow(r)
 	} else {
 		for _, place := range w.finalists {
 			r.receive(place, w.rows[place], 1)
 		}
 	}
-	w.pass(r, weights)
+	return r
 }
