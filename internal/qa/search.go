@@ -169,6 +169,9 @@ func (p *parsed) names(relation graph.Relation) bool {
 func (s *searcher) trySeconds(v view, r reading, in operands, a walk, seconds []walk, keys []graph.Step) {
 	f := r.form()
 	for _, b := range seconds {
+		if v.second < 0 && (len(a.path) != 1 || len(b.path) > 1) {
+			return // none of the rest is worth joining
+		}
 		if b.returns == avoid || !s.worthJoining(v, f, a, b) {
 			continue
 		}

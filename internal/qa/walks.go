@@ -37,6 +37,8 @@ const (
 	mostSearchWork = 600_000
 	mostWalks      = 3000
 	largestSideSet = 100_000
+	// Paths through a larger set are tried last, as they may use up the work.
+	largeSet = 10_000
 )
 
 func newPathFinder(w *world, hops, steps int) *pathFinder {
@@ -96,6 +98,7 @@ func (f *pathFinder) walks(from graph.Entity, g *gold) []walk {
 				}
 			}
 		}
+		slices.SortStableFunc(next, func(a, b walk) int { return max(len(a.set), largeSet) - max(len(b.set), largeSet) })
 		level = next
 	}
 	return found
@@ -127,6 +130,9 @@ func (w walk) then(step graph.Step, reached set, topic graph.Entity) (walks []wa
 func (f *pathFinder) expand(from set, all bool, g *gold, visit func(graph.Step, set)) {
 	f.active = f.active[:0]
 	for _, e := range from {
+		if f.work > mostSearchWork {
+			break
+		}
 		f.eachSlot(e, func(step graph.Step, to set) {
 			if f.work += 2; len(f.buckets[step]) == 0 {
 				f.active = append(f.active, step)
@@ -153,14 +159,28 @@ func (f *pathFinder) expand(from set, all bool, g *gold, visit func(graph.Step, 
 }
 
 func (f *pathFinder) nearAnswer(s set, g *gold) bool {
-	f.work += len(s) / 4
-	return slices.ContainsFunc(s, func(e graph.Entity) bool { return f.head[e] != 0 }) || countCommon(s, g.entities) > 0
+	return slices.ContainsFunc(f.mayArrive(s), func(e graph.Entity) bool { return f.head[e] != 0 }) || countCommon(s, g.entities) > 0
+}
+
+// mayArrive returns the set or, of a large one, only those next to a probed answer, if these are quicker to find.
+func (f *pathFinder) mayArrive(s set) (near []graph.Entity) {
+	const lookUp = 16 // entities that can be scanned in the time of one search
+	if len(s) <= max(largeSet, lookUp*len(f.arrivals)) {
+		f.work += len(s) / 4
+		return s
+	}
+	f.work += lookUp * len(f.arrivals) / 4
+	for _, a := range f.arrivals {
+		if contains(s, a.from) {
+			near = append(near, a.from)
+		}
+	}
+	return near
 }
 
 // lastSteps returns the steps by which the set arrives at a probed answer.
 func (f *pathFinder) lastSteps(from set) (steps []graph.Step) {
-	f.work += len(from) / 4
-	for _, e := range from {
+	for _, e := range f.mayArrive(from) {
 		for i := f.head[e]; i != 0; i = f.arrivals[i-1].previous {
 			if step := f.arrivals[i-1].step; !slices.Contains(steps, step) {
 				steps = append(steps, step)
