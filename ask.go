@@ -35,6 +35,7 @@ type Cause = qa.Why
 const (
 	NoEntity    = qa.NoEntity    // the question names nothing in the graph
 	NotRecorded = qa.NotRecorded // the graph has no relation for what it asks
+	UnreadWord  = qa.UnreadWord  // it has a word, such as "not" or "oldest", that no reading accounts for
 	MissingFact = qa.MissingFact // its trail breaks off
 	NoMatch     = qa.NoMatch     // nothing meets its conditions
 	UnknownFace = qa.UnknownFace // it depends on someone who was not recognised
@@ -56,6 +57,8 @@ type Result struct {
 	// Reason says in words why there is no answer, and Cause says it for programs.
 	Reason string `json:"reason,omitempty"`
 	Cause  Cause  `json:"cause,omitempty"`
+	// Word is the part of the question that the model could not account for. Any answers then state at most 50%.
+	Word string `json:"word,omitempty"`
 	// Missing is the fact that the graph lacks, with "?" at its unknown end. Reached leads up to it.
 	Missing *Fact  `json:"missing,omitempty"`
 	Reached []Fact `json:"reached,omitempty"`

@@ -17,7 +17,7 @@ type reporter struct {
 }
 
 func (r reporter) result(found qa.Result) Result {
-	result := Result{Linked: []Named{}, Answers: make([]Answer, len(found.Answers)), Total: found.Total, Cause: found.Why, Attention: found.Attention}
+	result := Result{Linked: []Named{}, Answers: make([]Answer, len(found.Answers)), Total: found.Total, Cause: found.Why, Word: found.Word, Attention: found.Attention}
 	for _, link := range found.Linked {
 		result.Linked = append(result.Linked, Named{r.kb.entity(link.Entity), r.question.Text[link.Start:link.End]})
 	}
@@ -29,6 +29,11 @@ func (r reporter) result(found qa.Result) Result {
 		return r.noEntity("the question names no entity that the graph has", r.question.Text)
 	case NotRecorded:
 		result.Reason = "the graph does not record what the question asks about, or not under those words"
+		if found.Word != "" {
+			result.Reason = fmt.Sprintf("the graph does not record what the question asks about, or not under the word %q", found.Word)
+		}
+	case UnreadWord:
+		result.Reason = fmt.Sprintf("the model cannot account for %q, which changes the question: ask without it, or name each relation on the way", found.Word)
 	case MissingFact:
 		r.explainMissing(&result, found.Missing)
 	case NoMatch:

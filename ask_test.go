@@ -104,7 +104,7 @@ func TestAsk(t *testing.T) {
 		TrainOptions: TrainOptions{Seed: 1, Steps: 4000, Threads: 1}, Questions: staffQuestions(), Phrases: map[string][]string{"works_for": {"employer"}},
 	})
 	for name, test := range map[string]func(*testing.T, *KB){
-		"answers": testAnswers, "photos": testPhotos, "trails": testTrails, "infer": testInfer, "scores": testScores, "concurrent": testConcurrentAsks,
+		"answers": testAnswers, "unread words": testUnreadWords, "photos": testPhotos, "trails": testTrails, "infer": testInfer, "scores": testScores, "concurrent": testConcurrentAsks,
 		"other graph": func(t *testing.T, _ *KB) { testOtherGraph(t, report.Model) },
 	} {
 		t.Run(name, func(t *testing.T) { test(t, kb) })

@@ -2,10 +2,13 @@ package qa
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/nn"
+	"github.com/hoptrail/hoptrail/internal/text"
 )
 
 // Options say how much of a result to give.
@@ -26,6 +29,8 @@ type Result struct {
 	Total   int // answers before Options.Top
 	Why     Why
 	Missing *Missing
+	// Word is the part of the question that the reading does not account for, if any.
+	Word string
 	// Attention is set if asked for.
 	Attention *Attention
 }
@@ -60,21 +65,70 @@ type Missing struct {
 func (e *Engine) Ask(q Question, o Options) Result {
 	w := e.workers.Get().(*worker)
 	defer e.workers.Put(w)
-	p := e.parse(q)
 	if e.model.paper != nil {
-		return w.askPaper(p, len(q.Topics) > 0, o)
+		return w.askPaper(e.parse(q), len(q.Topics) > 0, o)
 	}
-	v := w.judge(p, len(q.Topics) > 0)
-	result := Result{}
-	if c := v.declined(e.model.Doubt); c != nil {
+	tokens := text.Tokenize(q.Text)
+	result, u := w.ask(q, tokens, o)
+	if len(result.Answers) == 0 && result.Why != MissingFact { // many courtesies at once can mislead the networks
+		if bare := withoutCourtesies(q.Text, tokens); bare != q.Text {
+			q.Text, tokens = bare, text.Tokenize(bare)
+			result, u = w.ask(q, tokens, o)
+		}
+	}
+	if !u.found() {
+		return result
+	}
+	word := q.Text[tokens[u.from].Start:tokens[u.to-1].End]
+	if u.meant != "" {
+		tokens[u.from].Text = u.meant
+		again, rest := w.ask(q, tokens, o)
+		if len(again.Answers) > 0 && (len(result.Answers) == 0 || !rest.found()) {
+			return again.doubted(word, fmt.Sprintf("%q was read as %q", word, u.meant))
+		}
+	}
+	return result.doubted(word, fmt.Sprintf("the model could not account for %q, so this may not be what was asked", word))
+}
+
+// ask also returns the words that its reading leaves out, and declines if they surely matter.
+func (w *worker) ask(q Question, tokens []text.Token, o Options) (result Result, u unread) {
+	v := w.judge(w.parseTokens(q, tokens), len(q.Topics) > 0)
+	declined := v.declined(w.model.Doubt)
+	c := declined
+	switch {
+	case c == nil:
+		c = v.groups[0].candidate
+		u = w.audit(c, tokens)
+	case c.why == NotRecorded:
+		u = w.culprit(c, tokens)
+	case c.why == MissingFact && c.reading.form() == plain:
+		u = w.audit(w.completed(c, &v), tokens)
+	}
+	switch {
+	case u.why != "":
+		result = Result{Why: u.why, Linked: c.links()}
+	case declined != nil:
 		result = w.decline(c, &v, o)
-	} else {
+	default:
 		result = w.answer(&v, o)
+	}
+	if u.to == u.from+1 && c.isUnknown(u.from) && u.why != UnreadWord {
+		u.meant = w.respell(tokens[u.from].Text)
 	}
 	if o.Attention && len(result.Linked) > 0 {
 		result.Attention = w.attention(q, &v)
 	}
-	return result
+	return result, u
+}
+
+// doubted marks a result that does not account for a word.
+func (r Result) doubted(word, note string) Result {
+	r.Word = word
+	for i := range r.Answers {
+		a := &r.Answers[i]
+		a.Probability, a.Note = min(a.Probability, unreadProbability), strings.TrimPrefix(a.Note+"; "+note, "; ")
+	}
+	return r
 }
 
 // verdict is a survey with its answers ranked.

@@ -14,6 +14,7 @@ type Why string
 const (
 	NoEntity    Why = "no_entity"    // the question names nothing in the graph
 	NotRecorded Why = "not_recorded" // it asks about something that the graph has no relation for
+	UnreadWord  Why = "unread_word"  // it has a word, such as "not" or "oldest", that no reading accounts for
 	MissingFact Why = "missing_fact"
 	NoMatch     Why = "no_match"     // the facts are there, and nothing meets the conditions
 	UnknownFace Why = "unknown_face" // the answer depends on someone in the photo who was not recognised

@@ -24,24 +24,29 @@ type arrival struct {
 	trail       Trail // the likeliest
 }
 
+// completed returns a plain reading that broke off, with the likeliest choices for its open slots.
+func (w *worker) completed(broken *candidate, v *verdict) *candidate {
+	c := *broken
+	fill := func(slot int) {
+		if logP := v.scores.slot(c.scored, slot); c.reading[slot] == open {
+			c.reading[slot] = int32(slices.Index(logP, slices.Max(logP)))
+		}
+	}
+	fill(slotReturn)
+	for slot := slotHop + 1; slot < slotHop+w.model.Hops && c.reading[slot-1] != stop; slot++ {
+		fill(slot)
+	}
+	return &c
+}
+
 // infer completes a plain path that broke off. An answer's probability is the reading's times those of the inferred
 // steps on the way; walks through different guesses add up.
 func (w *worker) infer(broken *candidate, v *verdict, o Options) (answers []Answer, total int) {
-	r := broken.reading
-	if r.form() != plain {
+	if broken.reading.form() != plain {
 		return nil, 0
 	}
-	likeliestIn := func(slot int) int32 {
-		logP := v.scores.slot(broken.scored, slot)
-		return int32(slices.Index(logP, slices.Max(logP)))
-	}
-	for slot := slotHop + 1; slot < slotHop+w.model.Hops && r[slot-1] != stop; slot++ {
-		if r[slot] == open {
-			r[slot] = likeliestIn(slot)
-		}
-	}
-	topic := broken.anchors[broken.view.first].Entity
-	avoids := r[slotReturn] == avoid || r[slotReturn] == open && likeliestIn(slotReturn) == avoid
+	r := w.completed(broken, v).reading
+	topic, avoids := broken.anchors[broken.view.first].Entity, r[slotReturn] == avoid
 	reached := []arrival{{entity: topic, probability: broken.probability()}}
 	for _, step := range r.path() {
 		reached = w.advance(reached, step, o.Infer, func(e graph.Entity) bool { return avoids && e == topic })

@@ -70,6 +70,8 @@ func (l *lexicon) word(folded string) word {
 	return w
 }
 
+func (l *lexicon) knows(folded string) bool { return l.stems[stemOf(folded)] >= rowStems }
+
 // splitName returns the words of a relation's name. In a name with parts, such as /film/film/genre, the last part
 // says what the relation is and the rest only where it belongs.
 func splitName(name string) (last, rest []string) {

@@ -57,9 +57,11 @@ type meta struct {
 	Answers []string `json:"answers,omitempty"`
 	Symbols []string `json:"symbols,omitempty"`
 	// Aliases maps a word to the id of the entity that training questions meant by it.
-	Aliases     map[string]string `json:"aliases,omitempty"`
-	Doubt       Doubt             `json:"doubt"`
-	Calibration eval.Calibration  `json:"calibration"`
+	Aliases map[string]string `json:"aliases,omitempty"`
+	// Taught has the qualifiers that given questions used.
+	Taught      map[string]usage `json:"taught"`
+	Doubt       Doubt            `json:"doubt"`
+	Calibration eval.Calibration `json:"calibration"`
 }
 
 // knownRelation is a relation that the model has vectors for.

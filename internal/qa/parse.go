@@ -60,8 +60,9 @@ type parsed struct {
 }
 
 // parse returns no anchors for a question that is too long.
-func (e *Engine) parse(q Question) *parsed {
-	tokens := text.Tokenize(q.Text)
+func (e *Engine) parse(q Question) *parsed { return e.parseTokens(q, text.Tokenize(q.Text)) }
+
+func (e *Engine) parseTokens(q Question, tokens []text.Token) *parsed {
 	if len(tokens) > MaxWords {
 		return &parsed{}
 	}

@@ -32,6 +32,7 @@ func (t *trainer) refit(ctx context.Context, e *Engine, missed []Question, threa
 	examples = slices.DeleteFunc(examples, func(ex *example) bool {
 		return len(ex.targets) == 0 || len(e.model.Constants) > 0 && (ex.gold.isYesNo || ex.gold.isNumber)
 	})
+	e.model.learnQualifiers(slices.Concat(t.given, examples), t.readings.all)
 	job := t.defaultJob(e, examples)
 	job.Name, job.Params, job.Optimizer.Rate = "refit", e.model.params, job.Optimizer.Rate/slower
 	steps := min(mostSteps, 50+len(examples)*3, 1+t.report.Run.Steps/5)

@@ -77,6 +77,7 @@ func Train(ctx context.Context, g *graph.Graph, names *text.Index, training Trai
 		job = t.paperJob(engine)
 	}
 	job.Name, job.Params, job.Identity, job.Watch = "qa", model.params, identity(&m), model.curvatures
+	model.learnQualifiers(t.given, t.readings.all)
 	job.Validate = func(ctx context.Context) float64 { return t.validate(ctx, engine) }
 	settings := t.Settings
 	settings.Deadline = t.after(0.98 - refitShare*flag[float64](t.refits())) // the rest is for the last validation

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hoptrail/hoptrail/internal/eval"
 	"github.com/hoptrail/hoptrail/internal/kernel"
+	"github.com/hoptrail/hoptrail/internal/text"
 )
 
 // mark is how a validation question fared.
@@ -42,6 +43,9 @@ func (w *worker) mark(ex *example) mark {
 	if len(ex.question.Answers) == 0 && ex.gold.listed == 0 && !ex.gold.isNumber && !ex.gold.isYesNo { // it should be declined
 		m.right, m.chance = v.answering < v.refusing, min(v.refusing, 1)
 		return m
+	}
+	if m.answered && len(ex.question.Answers) > 0 { // composed questions have nonsense in any place
+		m.answered = w.audit(v.groups[0].candidate, text.Tokenize(ex.question.Text)).why == ""
 	}
 	if !m.answered {
 		return m
