@@ -11,11 +11,11 @@ type Number interface {
 
 // Make is make for an array that may be large. It asks for huge pages, which take far fewer faults
 // to fill and far fewer address translations to read at random.
-func Make[T Number](length, capacity int) []T {
+func Make[T any](length, capacity int) []T {
 	const worthIt = 2 << 20
 	s := make([]T, length, capacity)
-	if all := Bytes(s[:capacity]); len(all) >= worthIt {
-		preferHugePages(all)
+	if size := capacity * int(unsafe.Sizeof(s[0])); size >= worthIt {
+		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), size))
 	}
 	return s
 }

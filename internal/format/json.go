@@ -24,9 +24,12 @@ func decodeJSON(text string) (value any, err error) {
 	return value, nil
 }
 
+type taken struct{}
+
 // jsonValues returns a function that yields each record and its line, and then io.EOF. The
-// records are one to a line, or are in an array, or are spread over several lines each.
-func jsonValues(l *lines) (func() (any, int, error), error) {
+// records are one to a line, or are in an array, or are spread over several lines each. For a line
+// that take, if given, has dealt with, it yields taken{}.
+func jsonValues(l *lines, take func(line string) bool) (func() (any, int, error), error) {
 	if sample := l.sampleLines(2); len(sample) > 0 && !isJSONLines(sample, l.err == nil) {
 		return documentValues(l)
 	}
@@ -38,6 +41,9 @@ func jsonValues(l *lines) (func() (any, int, error), error) {
 			}
 			if strings.TrimSpace(line) == "" {
 				continue
+			}
+			if take != nil && take(line) {
+				return taken{}, l.number, nil
 			}
 			value, err := decodeJSON(line)
 			if err != nil {
@@ -103,18 +109,17 @@ func scalar(value any) (string, bool) {
 // readJSON reads records as the rows of a table whose columns are their keys.
 func (f *fileReader) readJSON(l *lines) error {
 	f.report.Format = "JSON"
-	next, err := jsonValues(l)
+	t := &table{source: f.source}
+	records := &jsonRows{table: t, columns: map[string]int{}}
+	next, err := jsonValues(l, records.setPlain)
 	if err != nil {
 		return err
 	}
-	t := &table{source: f.source}
-	records := &jsonRows{table: t, columns: map[string]int{}}
 	t.read = func() (row, error) {
 		value, line, err := next()
 		if err != nil {
 			return row{}, err
 		}
-		records.cells = records.cells[:0]
 		if err := records.setRecord(value); err != nil {
 			return row{}, f.badRow(line, "%w", err)
 		}
@@ -134,6 +139,10 @@ type jsonRows struct {
 }
 
 func (j *jsonRows) setRecord(value any) error {
+	if value == (taken{}) {
+		return nil
+	}
+	j.cells = j.cells[:0]
 	switch record := value.(type) {
 	case []any:
 		if len(record) != 3 {
@@ -217,12 +226,15 @@ func (j *jsonRows) setCell(name, text string) error {
 	if _, known := j.columns[name]; !known && len(j.columns) >= MaxColumns {
 		return fmt.Errorf("the records have more than the limit of %d keys", MaxColumns)
 	}
-	i := j.column(name)
-	for len(j.cells) <= i {
+	j.put(j.column(name), text)
+	return nil
+}
+
+func (j *jsonRows) put(column int, text string) {
+	for len(j.cells) <= column {
 		j.cells = append(j.cells, "")
 	}
-	j.cells[i] = text
-	return nil
+	j.cells[column] = text
 }
 
 func (j *jsonRows) column(name string) int {

@@ -84,7 +84,7 @@ func beside(file, image string) string {
 }
 
 func readJSONQuestions(l *lines, options QuestionOptions) ([]Question, error) {
-	next, err := jsonValues(l)
+	next, err := jsonValues(l, nil)
 	if err != nil {
 		return nil, err
 	}

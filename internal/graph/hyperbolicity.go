@@ -5,6 +5,8 @@ import (
 	"math/bits"
 	"math/rand/v2"
 	"slices"
+
+	"github.com/hoptrail/hoptrail/internal/flat"
 )
 
 // Bounds on the work for Hyperbolicity. They are counts, not times, so that the result is repeatable.
@@ -41,7 +43,7 @@ func (s simpleGraph) size() int { return len(s.bounds) - 1 }
 // core returns the graph without loops, repeated edges and the trees that hang off it, none of which change δ.
 func (g *Graph) core() simpleGraph {
 	n := g.NumEntities()
-	degree, lastSeen := make([]int32, n), make([]Entity, n)
+	degree, lastSeen := make([]int32, n), flat.Make[Entity](n, n)
 	eachNeighbour := func(e Entity, pass int32, visit func(Entity)) {
 		mark := (e + 1) * pass
 		for _, to := range g.Neighbours(e) {
@@ -64,7 +66,7 @@ func (g *Graph) core() simpleGraph {
 			}
 		})
 	}
-	core, number := simpleGraph{bounds: []uint32{0}, targets: make([]int32, 0, len(g.targets))}, make([]int32, n)
+	core, number := simpleGraph{bounds: []uint32{0}, targets: flat.Make[int32](0, len(g.targets))}, flat.Make[int32](n, n)
 	var size int32
 	for e := range n {
 		if number[e] = -1; degree[e] > 1 {
@@ -120,7 +122,7 @@ type search struct {
 
 func newSearch(s simpleGraph, points []int32) *search {
 	search := &search{simpleGraph: s, points: points, place: make([]int32, s.size()), rows: slices.Repeat([]int32{-1}, len(points)*len(points))}
-	search.marks = make([]struct{ seen, arriving uint64 }, s.size())
+	search.marks = flat.Make[struct{ seen, arriving uint64 }](s.size(), s.size())
 	for i, p := range points {
 		search.place[p] = int32(i + 1)
 	}
