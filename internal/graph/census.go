@@ -1,11 +1,10 @@
 package graph
 
 import (
-	"runtime"
 	"slices"
-	"sync"
 
 	"github.com/hoptrail/hoptrail/internal/flat"
+	"github.com/hoptrail/hoptrail/internal/kernel"
 )
 
 // What a census keeps for each step. A change to either needs a new censusVersion.
@@ -73,12 +72,8 @@ const censusRun = 1 << 14
 
 func (a *adjacency) takeCensus() *census {
 	n := len(a.firstStep)
-	parts := make([][]tally, min(runtime.GOMAXPROCS(0), 1+n/censusRun))
-	var workers sync.WaitGroup
-	for i := range parts {
-		workers.Go(func() { parts[i] = a.tallies(n*i/len(parts), n*(i+1)/len(parts)) })
-	}
-	workers.Wait()
+	parts := make([][]tally, min(kernel.Threads(), 1+n/censusRun))
+	kernel.Parallel(len(parts), len(parts), func(_, i int) { parts[i] = a.tallies(n*i/len(parts), n*(i+1)/len(parts)) })
 	c := &census{ends: []uint32{0}}
 	for step, sum := range parts[0] {
 		for _, part := range parts[1:] {

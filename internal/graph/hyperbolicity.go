@@ -2,7 +2,6 @@ package graph
 
 import (
 	"cmp"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -108,66 +107,6 @@ func (s simpleGraph) distances(points []int32) (matrix []int32, n int) {
 		matrix = append(matrix, search.rows[row*len(points):][:n]...)
 	}
 	return matrix, n
-}
-
-// search runs up to 64 breadth-first searches at once, with a bit for each.
-type search struct {
-	simpleGraph
-	points []int32
-	place  []int32 // one more than each entity's index in points, or 0
-	marks  []struct{ seen, arriving uint64 }
-	rows   []int32 // the distances from each point to each point
-	work   int
-}
-
-func newSearch(s simpleGraph, points []int32) *search {
-	search := &search{simpleGraph: s, points: points, place: make([]int32, s.size()), rows: slices.Repeat([]int32{-1}, len(points)*len(points))}
-	search.marks = flat.Make[struct{ seen, arriving uint64 }](s.size(), s.size())
-	for i, p := range points {
-		search.place[p] = int32(i + 1)
-	}
-	return search
-}
-
-// run fills in the rows of n points from the first, and returns the number of levels that it took.
-func (s *search) run(first, n int) (level int32) {
-	clear(s.marks)
-	reached := slices.Clone(s.points[first : first+n])
-	for i, p := range reached {
-		s.marks[p].arriving = 1 << i
-	}
-	var frontier []int32
-	var sources []uint64
-	for ; len(reached) > 0; level++ {
-		frontier, reached, sources = reached, frontier[:0], sources[:0]
-		for _, e := range frontier {
-			mark := &s.marks[e]
-			for rest := mark.arriving; rest != 0 && s.place[e] > 0; rest &= rest - 1 {
-				s.rows[(first+bits.TrailingZeros64(rest))*len(s.points)+int(s.place[e]-1)] = level
-			}
-			sources = append(sources, mark.arriving)
-			mark.seen, mark.arriving = mark.seen|mark.arriving, 0
-		}
-		for i, e := range frontier {
-			reached = s.spread(reached, e, sources[i])
-		}
-	}
-	return level
-}
-
-// spread passes sources on to e's neighbours, and appends those that the next level newly has.
-func (s *search) spread(reached []int32, e int32, sources uint64) []int32 {
-	neighbours := s.targets[s.bounds[e]:s.bounds[e+1]]
-	s.work += len(neighbours)
-	for _, to := range neighbours {
-		mark := &s.marks[to]
-		fresh := sources &^ mark.seen
-		if mark.arriving == 0 && fresh != 0 {
-			reached = append(reached, to)
-		}
-		mark.arriving |= fresh
-	}
-	return reached
 }
 
 // largestGap returns twice the δ of n points. It takes pairs from the farthest down, and stops when

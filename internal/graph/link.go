@@ -1,12 +1,11 @@
 package graph
 
 import (
-	"runtime"
 	"slices"
-	"sync"
 	"sync/atomic"
 
 	"github.com/hoptrail/hoptrail/internal/flat"
+	"github.com/hoptrail/hoptrail/internal/kernel"
 )
 
 // An edge is a step above its target, so that edges sort into slots.
@@ -88,26 +87,19 @@ func edgesByEntity(facts [][]Fact, entities int) (edges []edge, ends []uint32) {
 
 // sortEdges sorts each entity's edges, on all cores, and returns the number of slots that they make.
 func sortEdges(edges []edge, ends []uint32) int {
-	const run = 1024 // entities that a worker takes at a time
-	var next, slots atomic.Int64
-	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 1+len(ends)/run) {
-		workers.Go(func() {
-			var found int64
-			for to := int(next.Add(run)); to-run < len(ends); to = int(next.Add(run)) {
-				for e := to - run; e < min(to, len(ends)); e++ {
-					own := edges[:ends[e]]
-					if e > 0 {
-						own = own[ends[e-1]:]
-					}
-					slices.Sort(own)
-					found += countSteps(own)
-				}
+	var slots atomic.Int64
+	kernel.Split(len(ends), 1024, func(from, to int) {
+		var found int64
+		for e := from; e < to; e++ {
+			own := edges[:ends[e]]
+			if e > 0 {
+				own = own[ends[e-1]:]
 			}
-			slots.Add(found)
-		})
-	}
-	workers.Wait()
+			slices.Sort(own)
+			found += countSteps(own)
+		}
+		slots.Add(found)
+	})
 	return int(slots.Load())
 }
 
