@@ -42,6 +42,7 @@ type Network struct {
 	question, knowledge manifold.Linear
 	stages              []stage
 	spaces              []manifold.Space // before each stage, and after the last
+	curvature           Curvature
 }
 
 // New returns a network for hyperedges of the given widths.
@@ -49,10 +50,11 @@ func New(ps *nn.Params, config Config, questionWidth, knowledgeWidth int) *Netwo
 	n := &Network{
 		question:  manifold.Linear(nn.NewLinear(ps, "hypermr.question", questionWidth, config.Width)),
 		knowledge: manifold.Linear(nn.NewLinear(ps, "hypermr.knowledge", knowledgeWidth, config.Width)),
+		curvature: config.Curvature,
 		spaces:    []manifold.Space{manifold.New(ps, "hypermr.curvature0", config.Geometry, 1)},
 	}
 	if config.Curvature == Fixed {
-		n.spaces[0].Freeze()
+		n.spaces[0].SetRate(0)
 	}
 	for i := 1; i <= config.Stages; i++ {
 		space := n.spaces[0]

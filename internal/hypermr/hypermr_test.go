@@ -1,8 +1,10 @@
 package hypermr
 
 import (
+	"slices"
 	"testing"
 
+	"github.com/hoptrail/hoptrail/internal/kernel"
 	"github.com/hoptrail/hoptrail/internal/manifold"
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
@@ -25,7 +27,7 @@ func TestGradientsInEveryGeometry(t *testing.T) {
 func TestCurvatureSettingsDecideWhatIsTrained(t *testing.T) {
 	for curvature, want := range map[Curvature]int{Fixed: 0, Shared: 1, PerStage: 4} {
 		ps := nn.NewParams(1)
-		New(ps, Config{Width: 4, Heads: 1, Stages: 3, Depth: 1, Feed: 1, Geometry: manifold.Poincare, Curvature: curvature}, 2, 2)
+		New(ps, Config{Width: 4, Heads: 1, Stages: 3, Depth: 1, Feed: 1, Geometry: manifold.Poincare, Curvature: curvature}, 2, 2).Hasten()
 		trained := 0
 		for _, p := range ps.All {
 			if len(p.Data) == 1 && p.Rate > 0 {
@@ -35,5 +37,28 @@ func TestCurvatureSettingsDecideWhatIsTrained(t *testing.T) {
 		if trained != want {
 			t.Errorf("%s trains %d curvatures, want %d", curvature, trained, want)
 		}
+	}
+}
+
+func TestACopierCarriesItsColumnsToBothHalvesOfTheOutput(t *testing.T) {
+	const width, choices = 256, 20
+	ps, tape := nn.NewParams(2), nn.NewTape(false)
+	words := ps.Normal("words", choices+3, width, 0.03)
+	n := New(ps, Config{Width: width, Heads: 4, Stages: 3, Depth: 2, Feed: 1, Geometry: manifold.Poincare, Curvature: PerStage}, width, 3*width)
+	n.StartAsCopier(2*width, width)
+	closer := 0
+	for end := range int32(choices) {
+		question := Hyperedges{tape.Embed(words, []int32{choices}), nn.Segments{0, 1}}
+		walk := Hyperedges{tape.Reshape(tape.Embed(words, []int32{choices + 1, choices + 2, end}), 3*width), nn.Segments{0, 1}}
+		for half := range slices.Chunk(n.Forward(tape, question, walk, nil).Joint.Data, width) {
+			for other := range choices {
+				if kernel.Dot(half, words.Row(other)) > kernel.Dot(half, words.Row(int(end))) {
+					closer++
+				}
+			}
+		}
+	}
+	if byChance := choices * (choices - 1); closer > byChance/4 {
+		t.Errorf("%d other words are closer to an output than its walk's end, where chance gives %d", closer, byChance)
 	}
 }

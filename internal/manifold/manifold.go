@@ -33,8 +33,8 @@ func New(ps *nn.Params, name string, geometry Geometry, c float64) Space {
 	return Space{geometry, ps.Constant(name, 1, 1, float32(math.Log(math.Expm1(c))))}
 }
 
-// Freeze keeps the curvature as it is.
-func (s Space) Freeze() { s.raw.Rate = 0 }
+// SetRate sets the factor on the curvature's learning rate; 0 keeps the curvature as it is.
+func (s Space) SetRate(rate float32) { s.raw.Rate = rate }
 
 // Curvature returns c.
 func (s Space) Curvature() float64 {

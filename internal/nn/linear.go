@@ -19,6 +19,9 @@ func NewScaledLinear(ps *Params, name string, in, out int, deviation float64) Li
 	return Linear{ps.Normal(name+".weight", in, out, deviation), ps.Constant(name+".bias", 1, out, 0)}
 }
 
+// SetRate sets the factor on the layer's learning rate.
+func (l Linear) SetRate(rate float32) { l.Weight.Rate, l.Bias.Rate = rate, rate }
+
 type linear struct{ x, weight, bias *Tensor }
 
 // Forward applies the layer to each row of x.

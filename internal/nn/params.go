@@ -21,6 +21,13 @@ type Param struct {
 // Row returns row i.
 func (p *Param) Row(i int) []float32 { return p.Data[i*p.Cols:][:p.Cols] }
 
+// AddDiagonal adds x to the first n elements of the diagonal that starts at row first.
+func (p *Param) AddDiagonal(first, n int, x float32) {
+	for j := range n {
+		p.Row(first + j)[j] += x
+	}
+}
+
 // Params holds a model's weights. A training tape serves one Params.
 type Params struct {
 	All    []*Param

@@ -60,36 +60,29 @@ func (t *trainer) preparePaper(m *meta, examples []*example) {
 	m.Answers, m.Symbols, m.Pretrained = slices.Sorted(maps.Keys(answers)), slices.Sorted(maps.Keys(others)), nil
 }
 
-// startFromVectors sets each word and each named entity to its pretrained vector, as far as the widths allow.
-func (t *trainer) startFromVectors(e *Engine) {
-	table, pretrained := e.model.paper.table, numbered(t.Vectors.Words, 0)
-	start := func(row int32, words ...string) {
-		for _, word := range words {
-			if i, ok := pretrained[word]; ok && row >= rowStems {
-				for j, x := range t.Vectors.row(int(i))[:min(t.Vectors.Width, table.Cols)] {
-					table.Row(int(row))[j] += x * share(len(words)) / 2
-				}
-			}
-		}
+// chunkFor returns how many questions to run at once: enough rows to repay reading the weights, and few enough to
+// bound the memory. A power of two divides a worker's share of the batch evenly.
+func chunkFor(readers []reader) int {
+	const wantedRows, fewest = 1100, 8
+	rows := 0
+	for _, r := range readers {
+		rows += len(r.question)/3 + len(r.edges)
 	}
-	started := map[int32]bool{}
-	for _, word := range t.Vectors.Words {
-		if row := e.model.lexicon.word(word).stem; !started[row] {
-			started[row] = true
-			start(row, word)
-		}
+	chunk := fewest
+	for 2*chunk*rows <= wantedRows*len(readers) && chunk < paperBatch {
+		chunk *= 2
 	}
-	for entity, row := range e.symbols.rows {
-		last, rest := splitName(t.graph.Label(entity))
-		start(row, append(rest, last...)...)
-	}
+	return chunk
 }
 
-// paperJob has the authors' optimiser settings. Any listed answer counts as right.
+const paperBatch = 128
+
+// paperJob has the authors' batch and base rate. Any listed answer counts as right.
 func (t *trainer) paperJob(e *Engine) train.Job {
 	const rate, linkerRate = 1e-4, 40
 	model, numbers := e.model, numbered(e.model.Answers, 0)
 	t.startFromVectors(e)
+	model.paper.startAsCopier(&model.meta)
 	for _, p := range model.params.All {
 		if strings.HasPrefix(p.Name, "linker.") {
 			p.Rate = linkerRate
@@ -103,8 +96,9 @@ func (t *trainer) paperJob(e *Engine) train.Job {
 		readers[i] = learners[0].read(ex.parsed, ex.bestTarget().view)
 	}
 	return train.Job{
-		Optimizer: nn.Adam{Rate: rate, Decay: 1e-4}, Examples: len(t.given), Batch: 128, Chunk: 32,
-		Epochs: 1000, CheckEvery: max(len(t.given)/128, 24), Patience: 6, MinGain: 1e-3,
+		Optimizer: nn.Adam{Rate: rate, Decay: 1e-4, Beta1: 0.9, Beta2: 0.98, Clip: 1},
+		Examples:  len(t.given), Batch: paperBatch, Chunk: chunkFor(readers),
+		Epochs: 1000, CheckEvery: max(len(t.given)/paperBatch, 24), Patience: 6, MinGain: 1e-3,
 		Loss: func(tape *nn.Tape, worker int, batch []int) (loss float64) {
 			l, questions := &learners[worker], make([]*reader, len(batch))
 			l.tape, l.examples = tape, l.examples[:0]
