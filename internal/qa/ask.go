@@ -9,6 +9,7 @@ import (
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/nn"
 	"github.com/hoptrail/hoptrail/internal/text"
+	"github.com/hoptrail/hoptrail/internal/top"
 )
 
 // Options say how much of a result to give.
@@ -238,8 +239,8 @@ func (v *verdict) shareOf(e graph.Entity) (share float64) {
 	return share
 }
 
-// rankMembers returns up to top of the best result's entities: the likeliest first, then the best connected.
-func (w *worker) rankMembers(v *verdict, top int) []Answer {
+// rankMembers returns up to n, or with 0 all, of the best result's entities: the likeliest first, then the best connected.
+func (w *worker) rankMembers(v *verdict, n int) []Answer {
 	type member struct {
 		entity graph.Entity
 		share  float64
@@ -252,11 +253,8 @@ func (w *worker) rankMembers(v *verdict, top int) []Answer {
 	order := func(a, b member) int {
 		return cmp.Or(cmp.Compare(b.share, a.share), b.degree-a.degree, int(a.entity-b.entity))
 	}
-	if top == 1 {
-		members = []member{slices.MinFunc(members, order)}
-	}
-	slices.SortFunc(members, order)
-	answers := make([]Answer, min(len(members), cmp.Or(top, len(members))))
+	members = top.Of(members, cmp.Or(n, len(members)), order)
+	answers := make([]Answer, len(members))
 	for i := range answers {
 		answers[i] = Answer{Entity: members[i].entity, Probability: members[i].share}
 	}

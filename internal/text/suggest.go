@@ -2,12 +2,12 @@ package text
 
 import (
 	"cmp"
-	"maps"
 	"math"
 	"slices"
 	"strings"
 
 	"github.com/hoptrail/hoptrail/internal/graph"
+	"github.com/hoptrail/hoptrail/internal/top"
 )
 
 // Bounds on the work for one suggestion. Lists are best connected first, so what is cut matters least.
@@ -81,10 +81,22 @@ func (ix *Index) wordsStarting(prefix string, limit int) []int32 {
 
 // best returns the n entities of highest score; the better connected wins a tie.
 func (ix *Index) best(scores map[graph.Entity]float64, n int) []graph.Entity {
-	ranked := slices.SortedFunc(maps.Keys(scores), func(a, b graph.Entity) int {
-		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(ix.graph.Degree(b), ix.graph.Degree(a)), cmp.Compare(a, b))
-	})
-	return ranked[:max(0, min(n, len(ranked)))]
+	type candidate struct {
+		entity graph.Entity
+		score  float64
+		degree int
+	}
+	candidates := make([]candidate, 0, len(scores))
+	for e, score := range scores {
+		candidates = append(candidates, candidate{e, score, ix.graph.Degree(e)})
+	}
+	var ranked []graph.Entity
+	for _, c := range top.Of(candidates, n, func(a, b candidate) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), b.degree-a.degree, int(a.entity-b.entity))
+	}) {
+		ranked = append(ranked, c.entity)
+	}
+	return ranked
 }
 
 // Complete returns up to n entities with a name that has prefix at the start of a word: first
@@ -129,7 +141,14 @@ func (ix *Index) completable(tokens []Token) []graph.Entity {
 			entities = slices.Clone(listed)
 		}
 	}
-	slices.SortStableFunc(entities, func(a, b graph.Entity) int { return cmp.Compare(ix.graph.Degree(b), ix.graph.Degree(a)) })
+	ranked := make([]uint64, len(entities))
+	for i, e := range entities {
+		ranked[i] = uint64(^uint32(ix.graph.Degree(e)))<<32 | uint64(e)
+	}
+	slices.Sort(ranked)
+	for i, rank := range ranked {
+		entities[i] = graph.Entity(uint32(rank))
+	}
 	return entities
 }
 
