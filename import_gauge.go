@@ -1,19 +1,11 @@
 package hoptrail
 
 import (
-	"errors"
-	"fmt"
-	"math"
 	"os"
 	"path/filepath"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/hoptrail/hoptrail/internal/store"
 )
-
-// ErrTooLarge means that an import would not fit in memory.
-var ErrTooLarge = errors.New("the graph is too large for memory")
 
 const (
 	// Peak memory of an import, measured on graphs with ten facts to an entity.
@@ -33,10 +25,7 @@ type gauge struct {
 }
 
 func newGauge(dir string, files []string, options ImportOptions) *gauge {
-	g := &gauge{limit: float64(options.MaxMemory), stored: float64(fileSize(filepath.Join(dir, store.GraphFile))), report: options.Progress}
-	if g.limit == 0 {
-		g.limit = machineMemory()
-	}
+	g := &gauge{limit: memoryLimit(options.MaxMemory), stored: float64(fileSize(filepath.Join(dir, store.GraphFile))), report: options.Progress}
 	for _, file := range files {
 		g.total += fileSize(file)
 	}
@@ -48,17 +37,6 @@ func fileSize(path string) int64 {
 		return info.Size()
 	}
 	return 0
-}
-
-// machineMemory returns the bytes of memory of the machine, or of the container if that is less.
-func machineMemory() float64 {
-	least := math.Inf(1)
-	for _, provider := range []memlimit.Provider{memlimit.FromCgroup, memlimit.FromSystem} {
-		if limit, err := provider(); err == nil && limit > 0 {
-			least = min(least, float64(limit))
-		}
-	}
-	return least
 }
 
 func (g *gauge) startFile(path string) {
@@ -76,9 +54,5 @@ func (g *gauge) observe(bytes int64, facts, names int) error {
 	if g.size > 0 && bytes >= minGaugeBytes { // only this file says how dense what follows is
 		need += g.current * float64(g.total-read) / float64(bytes)
 	}
-	if need += g.stored; need > g.limit {
-		return fmt.Errorf("%w: importing needs about %.1f GB and there are %.1f GB; import it in parts, or raise --max-memory to try anyway",
-			ErrTooLarge, need/1e9, g.limit/1e9)
-	}
-	return nil
+	return checkMemory("importing", need+g.stored, g.limit, "import it in parts")
 }

@@ -82,6 +82,9 @@ func (kb *KB) TrainLink(ctx context.Context, o LinkOptions) (TrainReport, error)
 		return TrainReport{}, errors.New("each validation fact has an id that the graph lacks: check that they use ids, not names, in the order head, relation, tail")
 	}
 	o.Memory.Paper = o.Preset == PresetPaper
+	if err := kb.makeRoom(link.Footprint(kb.graph, o.Memory, settings), o.TrainOptions, &settings); err != nil {
+		return TrainReport{}, err
+	}
 	trained, err := link.Train(ctx, kb.graph, append(valid.missing, valid.present...), o.Memory, settings)
 	if err != nil {
 		return TrainReport{}, err

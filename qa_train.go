@@ -96,6 +96,9 @@ func (kb *KB) TrainQA(ctx context.Context, o QAOptions) (TrainReport, error) {
 	if err != nil {
 		return TrainReport{}, err
 	}
+	if err := kb.makeRoom(qa.Footprint(kb.graph, training), o.TrainOptions, &training.Settings); err != nil {
+		return TrainReport{}, err
+	}
 	model, trained, err := qa.Train(ctx, kb.graph, kb.names(), training)
 	if err != nil {
 		return TrainReport{}, err

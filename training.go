@@ -29,6 +29,8 @@ type TrainOptions struct {
 	Resume  bool
 	Preset  string
 	Threads int // 0 for all cores
+	// MaxMemory is the most bytes that training may be expected to need. The default is the machine's memory.
+	MaxMemory int64
 	// Progress, if set, is called about ten times a second.
 	Progress func(Progress)
 }

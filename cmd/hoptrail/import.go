@@ -55,7 +55,7 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 	options := hoptrail.ImportOptions{Notify: func(message string) { a.Notef("%s", message) }}
 	options.Stdin = a.Stdin
 	addReadFlags(cmd, &options)
-	gigabytes := cmd.Flags().Float64("max-memory", 0, "refuse work that would need more `GB` than this (default: the machine's memory)")
+	cli.MaxMemoryFlag(cmd, &options.MaxMemory)
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		if len(paths)+len(options.Labels) == 0 {
 			return cli.Usagef("name a file or a folder, or - for standard input")
@@ -64,7 +64,6 @@ func changeCommand(a *app, cmd *cobra.Command, apply changeFunc, summary func(*h
 			return cli.Usagef("%w", err)
 		}
 		var finish func()
-		options.MaxMemory = int64(*gigabytes * 1e9)
 		options.Progress, finish = a.readingBar()
 		change, err := apply(cmd.Context(), a.KB, paths, options)
 		finish()

@@ -24,6 +24,7 @@ func trainFlags(cmd *cobra.Command, o *hoptrail.TrainOptions) {
 	flags.BoolVar(&o.Resume, "resume", false, "continue from the last checkpoint")
 	flags.StringVar(&o.Preset, "preset", hoptrail.PresetDefault, "default, or paper for the published network alone")
 	flags.IntVar(&o.Threads, "threads", 0, "cores to use (default all)")
+	MaxMemoryFlag(cmd, &o.MaxMemory)
 }
 
 // train checks the flags, and opens and reads what a training needs. Before calling run it takes the time spent on

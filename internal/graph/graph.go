@@ -61,6 +61,9 @@ func (g *Graph) NumRelations() int { return g.relations.ids.Len() }
 // NumFacts returns the number of distinct facts.
 func (g *Graph) NumFacts() int { return len(g.targets) / 2 }
 
+// NumSlots returns the number of pairs of an entity and a step that leaves it.
+func (g *Graph) NumSlots() int { return len(g.bounds) - 1 }
+
 // StepCount returns the number of facts of the step's relation.
 func (g *Graph) StepCount(step Step) int { return int(g.counts[step>>1]) }
 

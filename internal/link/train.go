@@ -95,10 +95,17 @@ func (t *trainer) trainNetworks(ctx context.Context, o MemoryOptions) error {
 // down, as it scores all entities; where it could not see each fact a few times; or where no
 // validation could say how far to trust it.
 func (t *trainer) memoryTime(s train.Settings) float64 {
+	if len(t.valid) == 0 {
+		return 0
+	}
+	return memoryShare(t.graph, s)
+}
+
+func memoryShare(g *graph.Graph, s train.Settings) float64 {
 	const share, mostEntities = 0.2, 1 << 17
 	const leastPerFact = 15 * time.Microsecond // of one core
-	hurried := s.Steps == 0 && share*float64(time.Until(s.Deadline))*float64(s.Workers()) < float64(leastPerFact)*float64(t.graph.NumFacts())
-	if hurried || t.graph.NumEntities() > mostEntities || len(t.valid) == 0 {
+	hurried := s.Steps == 0 && share*float64(time.Until(s.Deadline))*float64(s.Workers()) < float64(leastPerFact)*float64(g.NumFacts())
+	if hurried || g.NumEntities() > mostEntities {
 		return 0
 	}
 	return share
