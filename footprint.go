@@ -46,6 +46,6 @@ func (kb *KB) makeRoom(f train.Footprint, o TrainOptions, s *train.Settings) err
 		remedy = "use the default preset"
 	}
 	writing := time.Duration(writtenCopies * f.Weights / bytesASecond * float64(time.Second))
-	s.Deadline = s.Deadline.Add(-min(writing, time.Until(s.Deadline)/4))
+	s.Deadline = s.Deadline.Add(-min(writing, s.Left()/4))
 	return checkMemory("training", program+float64(kb.snapshot.Size)+f.Peak(s.Workers()), memoryLimit(o.MaxMemory), remedy)
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/hoptrail/hoptrail/internal/eval"
+	"github.com/hoptrail/hoptrail/internal/link"
 )
 
 // LinkMetrics sums up the filtered ranks of true answers.
@@ -36,20 +37,37 @@ type LinkScore struct {
 // EvalLink ranks the head and the tail of each test fact among all entities, leaving out other true
 // answers. Ties share their mean rank.
 func (kb *KB) EvalLink(ctx context.Context, test []Fact, o EvalLinkOptions) (LinkScore, error) {
-	model, err := kb.linkModel(o.Model)
+	x, err := kb.LinkExam(test, o)
 	if err != nil {
 		return LinkScore{}, err
+	}
+	return x.sit(ctx)
+}
+
+// LinkMark is how one query of a [KB.LinkExam] fared.
+type LinkMark = link.Mark
+
+// LinkExam is [KB.EvalLink] in parts.
+func (kb *KB) LinkExam(test []Fact, o EvalLinkOptions) (x Exam[LinkMark, LinkScore], err error) {
+	model, err := kb.linkModel(o.Model)
+	if err != nil {
+		return x, err
 	}
 	held := kb.heldOut(test)
 	switch {
 	case len(test) == 0:
-		return LinkScore{}, errors.New("there are no test facts")
+		return x, errors.New("there are no test facts")
 	case len(held.missing)+held.unknown == 0:
-		return LinkScore{Leaks: len(held.present)}, errors.New("every test fact leaks, as it is in the graph: take them out with `hoptrail remove`, and train again")
+		return x, errors.New("every test fact leaks, as it is in the graph: take them out with `hoptrail remove`, and train again")
 	}
-	result, err := model.Evaluate(ctx, held.missing, kb.heldOut(o.Known).missing)
-	for range held.unknown {
-		result.Miss(kb.graph.NumEntities())
+	exam := model.Exam(held.missing, kb.heldOut(o.Known).missing)
+	x.Len, x.Mark = exam.Len(), exam.Mark
+	x.Score = func(marks []LinkMark) LinkScore {
+		result := exam.Sum(marks)
+		for range held.unknown {
+			result.Miss(kb.graph.NumEntities())
+		}
+		return LinkScore{result.Both, result.Tail, result.CalibrationError, held.unknown, result.Unanswered, len(held.present)}
 	}
-	return LinkScore{result.Both, result.Tail, result.CalibrationError, held.unknown, result.Unanswered, len(held.present)}, err
+	return x, nil
 }

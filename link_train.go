@@ -10,6 +10,7 @@ import (
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/link"
 	"github.com/hoptrail/hoptrail/internal/store"
+	"github.com/hoptrail/hoptrail/internal/train"
 )
 
 // MemoryOptions changes or leaves out parts of the memory network, for ablations.
@@ -77,22 +78,37 @@ func (kb *KB) TrainLink(ctx context.Context, o LinkOptions) (TrainReport, error)
 	if err != nil {
 		return TrainReport{}, err
 	}
-	valid := kb.heldOut(o.Valid)
-	if len(o.Valid) > 0 && len(valid.missing)+len(valid.present) == 0 {
-		return TrainReport{}, errors.New("each validation fact has an id that the graph lacks: check that they use ids, not names, in the order head, relation, tail")
-	}
-	o.Memory.Paper = o.Preset == PresetPaper
-	if err := kb.makeRoom(link.Footprint(kb.graph, o.Memory, settings), o.TrainOptions, &settings); err != nil {
-		return TrainReport{}, err
-	}
-	trained, err := link.Train(ctx, kb.graph, append(valid.missing, valid.present...), o.Memory, settings)
+	trained, err := kb.fitLink(ctx, o, settings, began)
 	if err != nil {
 		return TrainReport{}, err
 	}
-	report, err := kb.saveModel(ctx, link.Kind, trained.Stored, began, trained.Runs...)
-	score := trained.Validation
-	report.Notes = append(report.Notes, validationNotes(valid, score.Queries)...)
-	if score.Queries > 0 {
+	return kb.saveLink(ctx, trained)
+}
+
+// TrainedLink is a link model that has not been stored yet.
+type TrainedLink struct {
+	link.Trained
+	Notes []string
+	Began time.Time
+}
+
+func (kb *KB) fitLink(ctx context.Context, o LinkOptions, settings train.Settings, began time.Time) (TrainedLink, error) {
+	valid := kb.heldOut(o.Valid)
+	if len(o.Valid) > 0 && len(valid.missing)+len(valid.present) == 0 {
+		return TrainedLink{}, errors.New("each validation fact has an id that the graph lacks: check that they use ids, not names, in the order head, relation, tail")
+	}
+	o.Memory.Paper = o.Preset == PresetPaper
+	if err := kb.makeRoom(link.Footprint(kb.graph, o.Memory, settings), o.TrainOptions, &settings); err != nil {
+		return TrainedLink{}, err
+	}
+	trained, err := link.Train(ctx, kb.graph, append(valid.missing, valid.present...), o.Memory, settings)
+	return TrainedLink{trained, validationNotes(valid, trained.Validation.Queries), began}, err
+}
+
+func (kb *KB) saveLink(ctx context.Context, trained TrainedLink) (TrainReport, error) {
+	report, err := kb.saveModel(ctx, link.Kind, trained.Stored, trained.Began, trained.Runs...)
+	report.Notes = append(report.Notes, trained.Notes...)
+	if score := trained.Validation; score.Queries > 0 {
 		report.Validation = map[string]float64{"mrr": score.MRR, "hits1": score.Hits1, "hits10": score.Hits10}
 	}
 	return report, err

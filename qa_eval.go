@@ -28,41 +28,72 @@ type QAScore struct {
 	Types map[string]QAMetrics `json:"types,omitempty"`
 }
 
-func (m *QAMetrics) add(hit, f1, declined float64) {
+// QAMark is how one question of a [KB.QAExam] fared. Hit and Declined are 0 or 1.
+type QAMark struct{ Hit, F1, Declined, Probability float64 }
+
+func (m *QAMetrics) add(mark QAMark) {
 	m.Questions++
 	n := float64(m.Questions)
-	m.Hits1, m.F1, m.Declined = m.Hits1+(hit-m.Hits1)/n, m.F1+(f1-m.F1)/n, m.Declined+(declined-m.Declined)/n
+	m.Hits1, m.F1, m.Declined = m.Hits1+(mark.Hit-m.Hits1)/n, m.F1+(mark.F1-m.F1)/n, m.Declined+(mark.Declined-m.Declined)/n
 }
 
 // EvalQA asks each question and compares with its Answers. Of the options it uses Model and Infer.
 func (kb *KB) EvalQA(ctx context.Context, test []Question, o AskOptions) (QAScore, error) {
-	if len(test) == 0 {
-		return QAScore{}, errors.New("there are no test questions")
+	x, err := kb.QAExam(ctx, test, o)
+	if err != nil {
+		return QAScore{}, err
 	}
-	score := QAScore{Types: map[string]QAMetrics{}}
-	var outcomes []eval.Outcome
+	return x.sit(ctx)
+}
+
+// QAExam is [KB.EvalQA] in parts.
+func (kb *KB) QAExam(ctx context.Context, test []Question, o AskOptions) (x Exam[QAMark, QAScore], err error) {
+	if len(test) == 0 {
+		return x, errors.New("there are no test questions")
+	}
+	o = AskOptions{Trails: -1, Model: o.Model, Infer: o.Infer}
+	x.Len = len(test)
+	x.Mark = func(ctx context.Context, from, to int) ([]QAMark, error) {
+		return kb.markQuestions(ctx, test[from:to], o)
+	}
+	x.Score = func(marks []QAMark) QAScore { return scoreQuestions(test, marks) }
+	_, err = kb.AskBatch(ctx, nil, o)
+	return x, err
+}
+
+func (kb *KB) markQuestions(ctx context.Context, test []Question, o AskOptions) (marks []QAMark, err error) {
 	for questions := range slices.Chunk(test, 512) {
-		results, err := kb.AskBatch(ctx, questions, AskOptions{Trails: -1, Model: o.Model, Infer: o.Infer})
+		results, err := kb.AskBatch(ctx, questions, o)
 		if err != nil {
-			return QAScore{}, err
+			return nil, err
 		}
 		for i, q := range questions {
-			answers := results[i].Answers
-			hit, f1, declined := 0.0, 0.0, 1.0
-			if len(answers) > 0 {
-				hit, f1 = kb.compareAnswers(answers, q.Answers)
-				declined, outcomes = 0, append(outcomes, eval.Outcome{Probability: answers[0].Probability, Right: hit == 1})
+			mark := QAMark{Declined: 1}
+			if answers := results[i].Answers; len(answers) > 0 {
+				mark = QAMark{Probability: answers[0].Probability}
+				mark.Hit, mark.F1 = kb.compareAnswers(answers, q.Answers)
 			}
-			score.add(hit, f1, declined)
-			for _, tag := range q.Types {
-				metrics := score.Types[tag]
-				metrics.add(hit, f1, declined)
-				score.Types[tag] = metrics
-			}
+			marks = append(marks, mark)
+		}
+	}
+	return marks, nil
+}
+
+func scoreQuestions(test []Question, marks []QAMark) QAScore {
+	score := QAScore{Types: map[string]QAMetrics{}}
+	var outcomes []eval.Outcome
+	for i, mark := range marks {
+		if score.add(mark); mark.Declined == 0 {
+			outcomes = append(outcomes, eval.Outcome{Probability: mark.Probability, Right: mark.Hit == 1})
+		}
+		for _, tag := range test[i].Types {
+			metrics := score.Types[tag]
+			metrics.add(mark)
+			score.Types[tag] = metrics
 		}
 	}
 	score.CalibrationError = eval.CalibrationError(outcomes)
-	return score, nil
+	return score
 }
 
 // compareAnswers matches an entity by its id or by a name of it, and a computed answer by its value.

@@ -27,13 +27,15 @@ func (kb *KB) lockTraining(name string) (unlock func(), err error) {
 	return unlock, err
 }
 
+var errNoTime = errors.New("the budget ran out before training began: raise --budget")
+
 // saveModel stores the model with this name, and reports on its runs. If training was cut short and the knowledge
 // base has a better model, that one stays and the new one is written beside it.
 func (kb *KB) saveModel(ctx context.Context, name string, model store.Model, began time.Time, runs ...TrainingRun) (TrainReport, error) {
 	own, aside := kb.modelPath(name, ""), kb.modelPath(name+".unfinished", "")
 	report := TrainReport{Model: own, Runs: runs, Interrupted: ctx.Err() != nil}
 	if runs[0].Steps == 0 {
-		return report, cmp.Or(ctx.Err(), errors.New("the budget ran out before training began: raise --budget"))
+		return report, cmp.Or(ctx.Err(), errNoTime)
 	}
 	if report.Interrupted { // also if that came between two runs, or after the last
 		runs[len(runs)-1].Stopped = train.Interrupted

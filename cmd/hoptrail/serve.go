@@ -80,7 +80,7 @@ func (a *app) serve(ctx context.Context, s *serving, prepare func() error) error
 		return err
 	}
 	defer live.Close()
-	s.Log, s.Version = a.logger(s.level), cli.Version()
+	s.Log, s.Version = a.Logger(s.level), cli.Version()
 	address := *listener.Addr().(*net.TCPAddr)
 	if !address.IP.IsLoopback() {
 		s.Log.Warn("plain HTTP shows the token and the answers to the network: put a TLS proxy in front", "address", address.String())
@@ -120,14 +120,6 @@ func (s *serving) bind() (net.Listener, error) {
 	return listener, nil
 }
 
-func (a *app) logger(level slog.Level) *slog.Logger {
-	options := &slog.HandlerOptions{Level: level}
-	if a.JSON {
-		return slog.New(slog.NewJSONHandler(a.Stderr, options))
-	}
-	return slog.New(slog.NewTextHandler(a.Stderr, options))
-}
-
 func newMCP(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "mcp",
@@ -148,7 +140,7 @@ in another folder, so give --kb as a full path.`,
 				a.Notef("Waiting for an MCP client on standard input (Ctrl-C stops it). To ask a question yourself, run `hoptrail ask`.")
 			}
 			transport := &mcp.IOTransport{Reader: io.NopCloser(a.Stdin), Writer: keptOpen{a.Stdout}}
-			err = server.ServeMCP(cmd.Context(), live, server.Options{Log: a.logger(slog.LevelInfo), Version: cli.Version()}, transport)
+			err = server.ServeMCP(cmd.Context(), live, server.Options{Log: a.Logger(slog.LevelInfo), Version: cli.Version()}, transport)
 			if errors.Is(err, context.Canceled) { // a signal is how a host ends its servers
 				return nil
 			}

@@ -102,24 +102,61 @@ func (m *Model) Evaluate(ctx context.Context, test, known []graph.Fact) (Evaluat
 }
 
 func (m *Model) evaluate(ctx context.Context, all exam) (Evaluation, error) {
-	x := all.filter(func(i int) bool { return m.check(all.queries[i]) == nil })
-	trials := make([]trial, len(x.queries))
-	err := m.each(ctx, x.queries, func(i int, s *scorer) {
-		trials[i] = s.try(x.answers[i], x.truths[i])
-		for k, outcome := range trials[i].best {
-			trials[i].best[k].Probability = s.calibrated(outcome.Probability)
+	x := m.set(all)
+	marks, err := x.Mark(ctx, 0, x.Len())
+	return x.Sum(marks), err
+}
+
+// Exam is Evaluate in parts.
+type Exam struct {
+	model           *Model
+	all, answerable exam
+}
+
+// Mark is how one query of an Exam fared.
+type Mark struct {
+	Ranks []float64
+	Top   []eval.Outcome // the first prediction, if there is one
+}
+
+// Exam takes the arguments of Evaluate.
+func (m *Model) Exam(test, known []graph.Fact) Exam { return m.set(newExam(m.graph, test, known)) }
+
+func (m *Model) set(all exam) Exam {
+	return Exam{m, all, all.filter(func(i int) bool { return m.check(all.queries[i]) == nil })}
+}
+
+// Len counts the queries that the model can be asked.
+func (x Exam) Len() int { return len(x.answerable.queries) }
+
+// Mark ranks the answers of some of the queries.
+func (x Exam) Mark(ctx context.Context, from, to int) ([]Mark, error) {
+	marks := make([]Mark, to-from)
+	err := x.model.each(ctx, x.answerable.queries[from:to], func(i int, s *scorer) {
+		t := s.try(x.answerable.answers[from+i], x.answerable.truths[from+i])
+		if marks[i].Ranks = t.ranks; len(t.best) > 0 {
+			marks[i].Top = []eval.Outcome{{Probability: s.calibrated(t.best[0].Probability), Right: t.best[0].Right}}
 		}
 	})
-	result := sumUp(x, trials)
-	for i, q := range all.queries {
-		if m.check(q) != nil {
-			for range all.answers[i] {
-				result.count(q, func(metrics *eval.LinkMetrics) { metrics.Miss(m.graph.NumEntities()) })
+	return marks, err
+}
+
+// Sum takes the marks of all the queries, in their order.
+func (x Exam) Sum(marks []Mark) Evaluation {
+	trials := make([]trial, len(marks))
+	for i, mark := range marks {
+		trials[i] = trial{ranks: mark.Ranks, best: mark.Top}
+	}
+	result := sumUp(x.answerable, trials)
+	for i, q := range x.all.queries {
+		if x.model.check(q) != nil {
+			for range x.all.answers[i] {
+				result.count(q, func(metrics *eval.LinkMetrics) { metrics.Miss(x.model.graph.NumEntities()) })
 				result.Unanswered++
 			}
 		}
 	}
-	return result, err
+	return result
 }
 
 // count applies add to the metrics that q belongs to.

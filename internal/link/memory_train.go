@@ -28,7 +28,7 @@ type memoryTrainer struct {
 	exam     exam
 	identity string
 	reports  []train.Report
-	// validating is how long the latest validation took.
+	// validating is how long the latest validation took here, or else a guess.
 	validating time.Duration
 }
 
@@ -45,7 +45,7 @@ func TrainMemory(ctx context.Context, g *graph.Graph, valid []graph.Fact, o Memo
 		start.Checkpoint, network.Checkpoint = s.Checkpoint+".start", s.Checkpoint+".memory"
 	}
 	if s.Steps == 0 {
-		start.Deadline = s.Deadline.Add(-time.Duration(share * float64(time.Until(s.Deadline))))
+		start.Deadline = s.Deadline.Add(-time.Duration(share * float64(s.Left())))
 	}
 	if !s.Resume { // a later resumption must not pair these embeddings with an older network
 		if err := os.Remove(network.Checkpoint); err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -56,7 +56,7 @@ func TrainMemory(ctx context.Context, g *graph.Graph, valid []graph.Fact, o Memo
 	if err == nil && len(t.reports) == 0 {
 		err = ErrMemoryNoTime
 	}
-	if err == nil && share > 0 && ctx.Err() == nil && time.Now().Before(s.Deadline) {
+	if err == nil && share > 0 && ctx.Err() == nil && s.Left() > 0 {
 		err = t.trainNetwork(ctx, network)
 	}
 	if err != nil {
@@ -72,6 +72,7 @@ func newMemoryTrainer(g *graph.Graph, valid []graph.Fact, o MemoryOptions, s tra
 		recipe: o.recipe(g), deck: newMemoryDeck(g, valid, s.Seed), exam: memoryExam(g, valid, s),
 	}
 	t.embedding = hmn.NewEmbedding(t.params, t.recipe.Start, g.NumEntities(), 2*g.NumRelations(), t.recipe.Width)
+	t.validating = time.Duration(len(t.exam.queries)*g.NumEntities()) * 8 * time.Nanosecond
 	entities, relations := memoryIDs(g)
 	t.identity = fmt.Sprintf("%v %x %x", o, xxhash.Sum64(flat.Bytes(entities)), xxhash.Sum64(flat.Bytes(relations)))
 	return t
@@ -84,7 +85,7 @@ func (t *memoryTrainer) networkShare(s train.Settings) float64 {
 	for _, entities := range t.deck.ranges {
 		slots += len(entities)
 	}
-	allowed := time.Duration(t.recipe.NetworkShare * float64(time.Until(s.Deadline)))
+	allowed := time.Duration(t.recipe.NetworkShare * float64(s.Left()))
 	if s.Steps == 0 && allowed < 3*time.Duration(slots)*clusteringOneSlot {
 		return 0
 	}
@@ -130,7 +131,7 @@ func (t *memoryTrainer) run(ctx context.Context, stage memoryStage, s train.Sett
 func (t *memoryTrainer) trainStart(ctx context.Context, s train.Settings) error {
 	r := t.recipe
 	return t.run(ctx, memoryStage{
-		Job:  train.Job{Name: r.Start, Params: t.params, Optimizer: nn.Adam{Rate: r.StartRate, Adagrad: true}, Batch: 64, Chunk: 1, Epochs: 100},
+		Job:  train.Job{Name: r.Start, Params: t.params, Optimizer: nn.Adam{Rate: r.StartRate, Adagrad: true}, Batch: 64, Chunk: 1, Epochs: 100, Pace: 2000},
 		draw: memoryDraw{Queries: 64, ByFacts: 96, ByRange: 96, AtLarge: 64},
 		aim: func(tape *nn.Tape, q hmn.Queries) (*nn.Tensor, float64) {
 			return t.embedding.Aim(tape, q), t.embedding.Penalty(tape, q, float32(r.N3))
@@ -149,10 +150,13 @@ func (t *memoryTrainer) trainNetwork(ctx context.Context, s train.Settings) erro
 
 	fitting, cancel := context.WithDeadline(ctx, s.Deadline)
 	defer cancel()
-	s.Deadline = s.Deadline.Add(-time.Since(began) - min(2*time.Duration(len(memoryTrusts))*t.validating, time.Until(s.Deadline)/5))
-	if err := t.run(ctx, t.networkStage(s), s); err != nil || len(t.reports) == 1 {
-		m.Network = nil
+	s.Deadline = s.Deadline.Add(-time.Since(began) - min(2*time.Duration(len(memoryTrusts))*t.validating, s.Left()/5))
+	if err := t.run(ctx, t.networkStage(s), s); err != nil {
 		return err
+	}
+	if len(t.reports) == 1 {
+		m.Network = nil
+		return nil
 	}
 	m.Pool(m.Hierarchy, m.View)
 	t.fitTrust(fitting)
@@ -163,22 +167,26 @@ func (t *memoryTrainer) networkStage(s train.Settings) memoryStage {
 	r, m := t.recipe, &t.network
 	lesson := hmn.Lesson{Losses: hmn.Losses{Entropy: 0.002, LayerUse: 0.05, Structure: 0.01}, HidePair: t.deck.apart}
 	stage := memoryStage{
-		Job:   train.Job{Name: "memory", Params: t.networkParams, Optimizer: nn.Adam{Rate: r.NetworkRate}, Batch: 32, Chunk: r.NetworkChunk, Epochs: 30},
+		Job:   train.Job{Name: "memory", Params: t.networkParams, Optimizer: nn.Adam{Rate: r.NetworkRate}, Batch: 32, Chunk: r.NetworkChunk, Epochs: 30, Pace: 1000},
 		draw:  memoryDraw{Queries: 16, ByFacts: 48, ByRange: 48, AtLarge: 16, Filtered: true},
 		asked: true, contrast: nn.Contrast{Fixed: true, Margin: 1, RankWeight: 0.1},
 		aim: func(tape *nn.Tape, q hmn.Queries) (*nn.Tensor, float64) { return m.Train(tape, q, lesson) },
 	}
 	// The clusters are pooled again four times an epoch, and made again every third epoch.
-	poolEvery, stale := max(2*t.deck.graph.NumFacts()/stage.Batch/stage.draw.Queries/4, 50), s.Resume
+	poolEvery := max(2*t.deck.graph.NumFacts()/stage.Batch/stage.draw.Queries/4, 50)
 	stage.BeforeStep = func(step int, done float64) {
-		due := step > 0 && step%poolEvery == 0 && done < 0.9
-		if stale || due && step%(12*poolEvery) == 0 {
+		if step == 0 || step%poolEvery != 0 || done >= 0.9 {
+			return
+		}
+		if step%(12*poolEvery) == 0 {
 			m.Cluster(m.Hierarchy, m.View, s.Workers())
 		}
-		if stale || due {
-			m.Pool(m.Hierarchy, m.View)
-		}
-		stale = false
+		m.Pool(m.Hierarchy, m.View)
+	}
+	stage.Restored = func() {
+		m.Hierarchy.Slots = nil // so that the clusters depend on the weights alone
+		m.Cluster(m.Hierarchy, m.View, s.Workers())
+		m.Pool(m.Hierarchy, m.View)
 	}
 	return stage
 }

@@ -13,7 +13,7 @@ import (
 // memoryExam returns as many of the validation facts as the length of training can afford to rank again and again.
 func memoryExam(g *graph.Graph, valid []graph.Fact, s train.Settings) exam {
 	const scoresASecond, scoresAStep, least, most = 3e5, 2e4, 24, 4000
-	scores := scoresASecond * time.Until(s.Deadline).Seconds() * float64(s.Workers())
+	scores := scoresASecond * s.Left().Seconds() * float64(s.Workers())
 	if s.Steps > 0 {
 		scores = scoresAStep * float64(s.Steps)
 	}

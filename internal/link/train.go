@@ -68,7 +68,7 @@ func Train(ctx context.Context, g *graph.Graph, valid []graph.Fact, o MemoryOpti
 func (t *trainer) trainNetworks(ctx context.Context, o MemoryOptions) error {
 	const fitShare, longestFit = 0.05, 10 * time.Second
 	both := t.settings
-	both.Deadline = both.Deadline.Add(-min(time.Duration(fitShare*float64(time.Until(both.Deadline))), longestFit))
+	both.Deadline = both.Deadline.Add(-min(time.Duration(fitShare*float64(both.Left())), longestFit))
 	if o.Off {
 		return t.trainWalker(ctx, both)
 	}
@@ -77,7 +77,7 @@ func (t *trainer) trainNetworks(ctx context.Context, o MemoryOptions) error {
 	}
 	share, first := t.memoryTime(both), both
 	if both.Steps == 0 {
-		first.Deadline = both.Deadline.Add(-time.Duration(share * float64(time.Until(both.Deadline))))
+		first.Deadline = both.Deadline.Add(-time.Duration(share * float64(both.Left())))
 	}
 	if err := t.trainWalker(ctx, first); err != nil || share == 0 || ctx.Err() != nil {
 		return err
@@ -104,7 +104,7 @@ func (t *trainer) memoryTime(s train.Settings) float64 {
 func memoryShare(g *graph.Graph, s train.Settings) float64 {
 	const share, mostEntities = 0.2, 1 << 17
 	const leastPerFact = 15 * time.Microsecond // of one core
-	hurried := s.Steps == 0 && share*float64(time.Until(s.Deadline))*float64(s.Workers()) < float64(leastPerFact)*float64(g.NumFacts())
+	hurried := s.Steps == 0 && share*float64(s.Left())*float64(s.Cores()) < float64(leastPerFact)*float64(g.NumFacts())
 	if hurried || g.NumEntities() > mostEntities {
 		return 0
 	}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"math"
-	"time"
 
 	"github.com/cespare/xxhash/v2"
 
@@ -13,16 +12,18 @@ import (
 	"github.com/hoptrail/hoptrail/internal/walk"
 )
 
+// walkerPace is about how many queries a core trains on in a second.
+const walkerPace = 1000
+
 // walkerBatch returns the queries in a step: enough for each worker that their costs even out.
 func walkerBatch(s train.Settings) int { return max(16, 2*s.Workers()) }
 
 // affordableQueries guesses how many queries there is time for. With fixed steps it does not ask the clock.
 func affordableQueries(s train.Settings) int {
-	const perSecond = 1000 // of one core
 	if s.Steps > 0 {
 		return s.Steps * walkerBatch(s)
 	}
-	return int(time.Until(s.Deadline).Seconds() * perSecond * float64(s.Workers()))
+	return int(s.Left().Seconds() * walkerPace * float64(s.Cores()))
 }
 
 func (t *trainer) trainWalker(ctx context.Context, settings train.Settings) error {
@@ -36,7 +37,7 @@ func (t *trainer) trainWalker(ctx context.Context, settings train.Settings) erro
 		Optimizer: nn.Adam{Rate: 0.012, Beta1: 0.9, Beta2: 0.99, Clip: 2},
 		// The syllabus draws its own queries, so the loop's epoch is just a unit of work.
 		Examples: leastQueries, Epochs: float64(useful) / leastQueries, Batch: walkerBatch(settings), Chunk: 1,
-		Loss: t.walkerLoss(settings.Workers()), Patience: 5, CheckEvery: useful / walkerBatch(settings),
+		Loss: t.walkerLoss(settings.Workers()), Pace: walkerPace, Patience: 5, CheckEvery: useful / walkerBatch(settings),
 	}
 	if len(t.valid) > 0 {
 		facts := min(max(min(affordable, 4*useful)/400, 200), 2000, len(t.valid))

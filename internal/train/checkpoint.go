@@ -50,20 +50,40 @@ func (r *run) load() error {
 	if err := json.Unmarshal(stored.Meta, &r.state); err != nil {
 		return fmt.Errorf("%s: %w", r.settings.Checkpoint, err)
 	}
-	if len(stored.Tensors) > len(r.tensors()) {
-		r.keepBest()
-	}
-	tensors := r.tensors()
-	alike := func(a, b store.Tensor) bool { return a.Name == b.Name && slices.Equal(a.Shape, b.Shape) }
-	if r.state.Identity != r.Identity || !slices.EqualFunc(tensors, stored.Tensors, alike) {
+	if !r.adopt(stored.Tensors) {
 		return fmt.Errorf("%s was made with other data or settings: give the same ones, or train without --resume", r.settings.Checkpoint)
 	}
-	for i, tensor := range stored.Tensors {
-		copy(tensors[i].Data, tensor.Data)
-	}
-	r.optimizer.Steps = r.state.Updates
+	r.restored()
 	if r.state.Done >= 1 {
 		r.state.Done, r.state.Step, r.state.Stalls = 0, 0, 0
 	}
 	return nil
+}
+
+// adopt takes over the tensors that were stored with r.state, and reports whether they are this job's.
+func (r *run) adopt(stored []store.Tensor) bool {
+	if len(stored) > len(r.tensors()) {
+		r.keepBest()
+	}
+	r.optimizer.Steps = r.state.Updates
+	return r.state.Identity == r.Identity && copyTensors(r.tensors(), stored)
+}
+
+func (r *run) restored() {
+	if r.Restored != nil {
+		r.Restored()
+	}
+}
+
+func alike(a, b store.Tensor) bool { return a.Name == b.Name && slices.Equal(a.Shape, b.Shape) }
+
+// copyTensors copies nothing, and reports false, unless the names and shapes agree.
+func copyTensors(dst, src []store.Tensor) bool {
+	if !slices.EqualFunc(dst, src, alike) {
+		return false
+	}
+	for i, tensor := range src {
+		copy(dst[i].Data, tensor.Data)
+	}
+	return true
 }

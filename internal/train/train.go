@@ -41,6 +41,10 @@ type Job struct {
 	Noise float64
 	// BeforeStep, if set, runs between steps, with the share of the schedule that is done.
 	BeforeStep func(step int, done float64)
+	// Restored, if set, runs after the weights have been replaced by stored ones.
+	Restored func()
+	// Pace is about how many examples a core takes in a second. With fixed steps, it sets the length of [Rounds].
+	Pace float64
 	// Watch, if set, returns values to record in the curve at each validation.
 	Watch func() map[string]float64
 }
@@ -59,6 +63,24 @@ type Settings struct {
 	Resume     bool
 	// Progress, if set, is called about ten times a second.
 	Progress func(Progress)
+	// Crew, if set, runs the jobs on several machines, each with Threads.
+	Crew *Crew
+}
+
+// Left returns the time until the deadline.
+func (s Settings) Left() time.Duration {
+	if s.Crew != nil {
+		return s.Deadline.Sub(s.Crew.Now)
+	}
+	return time.Until(s.Deadline)
+}
+
+// Cores returns how many cores train, over all machines.
+func (s Settings) Cores() int {
+	if s.Crew != nil {
+		return s.Workers() * s.Crew.Machines
+	}
+	return s.Workers()
 }
 
 // Workers returns how many goroutines call Job.Loss.
@@ -112,6 +134,9 @@ func Run(ctx context.Context, job Job, settings Settings) (Report, error) {
 	if job.Examples == 0 {
 		return Report{}, errors.New("there is nothing to train on")
 	}
+	if settings.Crew != nil {
+		return settings.Crew.Run(job, settings)
+	}
 	r := newRun(job, settings)
 	if settings.Resume {
 		if err := r.load(); err != nil {
@@ -142,6 +167,7 @@ type run struct {
 	state     state
 	clock     schedule
 	checks    checks
+	paused    func() bool // ends a round
 }
 
 // state is what a checkpoint holds besides tensors.
@@ -179,7 +205,7 @@ func (r *run) loop(ctx context.Context) error {
 	r.checks = checks{step: r.state.Step, done: r.state.Done, at: saved}
 	for {
 		r.state.Done, r.state.Report.Stopped = r.clock.progress(r.state.Step)
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || r.state.Report.Stopped == "" && r.paused != nil && r.paused() {
 			r.state.Report.Stopped = Interrupted
 		}
 		if r.state.Report.Stopped != "" {
