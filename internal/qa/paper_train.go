@@ -75,6 +75,25 @@ func chunkFor(readers []reader) int {
 	return chunk
 }
 
+// forgetting returns r, or half the time r with the entities that it starts from made unknown. That is how a new
+// entity reads, and it leaves only the relations to tell the answer by.
+func (p *paper) forgetting(t *nn.Tape, r *reader, hops int) *reader {
+	if t.Rand.IntN(2) == 0 {
+		return r
+	}
+	blind := &reader{question: t.Ints(len(r.question)), knowledge: t.Ints(len(r.knowledge))}
+	for i, row := range r.question {
+		if blind.question[i] = row; row >= p.firstAnswer {
+			blind.question[i] = rowUnknown
+		}
+	}
+	copy(blind.knowledge, r.knowledge)
+	for i := 0; i < len(blind.knowledge); i += 2*hops + 1 {
+		blind.knowledge[i] = rowUnknown
+	}
+	return blind
+}
+
 const paperBatch = 128
 
 // paperJob has the authors' batch and base rate. Any listed answer counts as right.
@@ -103,7 +122,7 @@ func (t *trainer) paperJob(e *Engine) train.Job {
 			l, questions := &learners[worker], make([]*reader, len(batch))
 			l.tape, l.examples = tape, l.examples[:0]
 			for i, n := range batch {
-				l.examples, questions[i] = append(l.examples, t.given[n]), &readers[n]
+				l.examples, questions[i] = append(l.examples, t.given[n]), model.paper.forgetting(tape, &readers[n], model.Hops)
 			}
 			l.link()
 			scores := model.paper.forward(tape, &model.meta, questions...)

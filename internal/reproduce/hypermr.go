@@ -32,9 +32,9 @@ func hyperMRRows() (rows []Row) {
 		{"PQ-2H", paperQuestions(2, "2H-kb", "PQ-2H"), 96.2, []float64{93.2, 94.2, 84.8, 96.4}},
 		{"PQ-3H", paperQuestions(3, "3H-kb", "PQ-3H"), 90.5, nil},
 		{"PQ-M", paperQuestions(3, "2H-kb 3H-kb", "PQ-2H PQ-3H"), 89.5, nil},
-		{"PQL-2H", paperQuestions(2, "PQL2-KB", "PQL-2H"), 96.3, []float64{94.2, 95.1, 94.4, 90.5}},
-		{"PQL-3H", paperQuestions(3, "PQL3-KB", "PQL-3H"), 83.7, nil},
-		{"PQL-M", paperQuestions(3, "PQL2-KB PQL3-KB", "PQL-2H PQL-3H"), 98.9, nil},
+		{"PQL-2H", paperQuestions(2, "PQL2-KB", "PQL-2H").wider(-1), 96.3, []float64{94.2, 95.1, 94.4, 90.5}},
+		{"PQL-3H", paperQuestions(3, "PQL3-KB", "PQL-3H").wider(0.2), 83.7, nil},
+		{"PQL-M", paperQuestions(3, "PQL2-KB PQL3-KB", "PQL-2H PQL-3H").wider(0.2), 98.9, nil},
 	}
 	ablations := []struct{ name, about, geometry, curvature string }{
 		{"fixed", "one space, fixed curvature", "", "fixed"},
@@ -79,6 +79,12 @@ type pathQuestions struct {
 
 func paperQuestions(hops int, graphs, questions string) pathQuestions {
 	return pathQuestions{graphs, questions, hoptrail.PresetPaper, hoptrail.NetworkOptions{Hops: hops}, false}
+}
+
+// wider gives the network the authors' feed-forward layers for PQL.
+func (p pathQuestions) wider(dropout float64) pathQuestions {
+	p.network.Feed, p.network.Dropout = 4, dropout
+	return p
 }
 
 func (pathQuestions) set() string { return "pathquestion" }
