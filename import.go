@@ -84,9 +84,9 @@ func Import(ctx context.Context, dir string, paths []string, options ImportOptio
 	if base.NumFacts()+change.rows() > graph.MaxFacts {
 		return nil, fmt.Errorf("a knowledge base holds %d facts at most", graph.MaxFacts)
 	}
-	g := builder.BuildOn(base)
+	g, link := builder.BeginOn(base)
+	names = names.UpdateWhile(g, link)
 	change.Added = g.NumFacts() - base.NumFacts()
-	names = names.Update(g)
 	change.findLookalikes(g, base, names)
 	return change.save(ctx, dir, g, names)
 }

@@ -95,6 +95,7 @@ func work(ctx context.Context, encoded string, out io.Writer) error {
 func (j job) measure(ctx context.Context) (result, error) {
 	const mostProcesses = 40
 	f, w := featureNamed(j.Feature), j.Workload
+	w.warm(append(f.needs, graphFile))
 	calls, err := f.calls(ctx, w)
 	if err != nil {
 		return result{}, err

@@ -46,6 +46,16 @@ func (w workload) has(name string) bool {
 	return err == nil
 }
 
+// warm reads those of the files that exist into the page cache.
+func (w workload) warm(names []string) {
+	for _, name := range names {
+		if file, err := os.Open(w.path(name)); err == nil {
+			_, _ = io.Copy(io.Discard, file)
+			_ = file.Close()
+		}
+	}
+}
+
 // generate writes the input file of this name.
 func (w workload) generate(name string) error {
 	if err := os.MkdirAll(w.Dir, 0o777); err != nil {

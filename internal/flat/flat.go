@@ -9,17 +9,6 @@ type Number interface {
 	byte | int32 | uint32 | uint64 | float32
 }
 
-// Make is make for an array that may be large. It asks for huge pages, which take far fewer faults
-// to fill and far fewer address translations to read at random.
-func Make[T any](length, capacity int) []T {
-	const worthIt = 2 << 20
-	s := make([]T, length, capacity)
-	if size := capacity * int(unsafe.Sizeof(s[0])); size >= worthIt {
-		preferHugePages(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(s))), size))
-	}
-	return s
-}
-
 // Bytes returns the memory of s without copying it.
 func Bytes[T Number](s []T) []byte {
 	var zero T

@@ -39,13 +39,13 @@ func room[T Number](s []T, n int) []T {
 	if len(s)+n <= cap(s) {
 		return s
 	}
-	return append(Make[T](0, 2*(len(s)+n)), s...)
+	return append(make([]T, 0, 2*(len(s)+n)), s...)
 }
 
 // Clone returns a copy with room to grow.
 func (s *Strings) Clone() Strings { return Strings{clone(s.ends), clone(s.text)} }
 
-func clone[T Number](s []T) []T { return append(Make[T](0, len(s)+len(s)/8), s...) }
+func clone[T Number](s []T) []T { return append(make([]T, 0, len(s)+len(s)/8), s...) }
 
 // Reset empties the list, and keeps its memory for what is appended next.
 func (s *Strings) Reset() { s.ends, s.text = s.ends[:0], s.text[:0] }
@@ -160,8 +160,7 @@ func (d *Dictionary) probe(v string, hash uint64) uint64 {
 }
 
 func (d *Dictionary) grow() {
-	size := max(16, 2*len(d.cells))
-	cells := Make[uint64](size, size)
+	cells := make([]uint64, max(16, 2*len(d.cells)))
 	mask := uint64(len(cells) - 1)
 	for _, cell := range d.cells {
 		if cell == 0 {
@@ -178,7 +177,7 @@ func (d *Dictionary) grow() {
 
 // Clone returns a copy that can grow without changing d.
 func (d *Dictionary) Clone() Dictionary {
-	return Dictionary{d.Strings.Clone(), append(Make[uint64](0, len(d.cells)), d.cells...)}
+	return Dictionary{d.Strings.Clone(), slices.Clone(d.cells)}
 }
 
 // Save adds the dictionary to dst under name.

@@ -68,15 +68,21 @@ func (b *Builder) Build() *Graph { return b.BuildOn(&Graph{}) }
 // BuildOn returns base with the builder's facts and names added, and leaves the builder empty.
 // What base has keeps its numbers. The result shares no memory with base.
 func (b *Builder) BuildOn(base *Graph) *Graph {
+	g, link := b.BeginOn(base)
+	link()
+	return g
+}
+
+// BeginOn is BuildOn in two stages. The graph has its ids and names at once, and its facts once
+// link has returned. Meanwhile the ids and names may be read.
+func (b *Builder) BeginOn(base *Graph) (g *Graph, link func()) {
 	b.flush()
 	b.numbering.Wait()
 	if base.NumEntities() > 0 {
 		b.renumberAfter(base)
 	}
 	b.inheritNames(base)
-	g := &Graph{}
-	var linking sync.WaitGroup
-	linking.Go(func() { g.adjacency = link(&base.adjacency, b.facts, union, b.entities.Len(), b.relations.Len()) })
+	g = &Graph{}
 	used := make([]bool, len(b.drafts))
 	g.entities = b.vocabulary(b.entities, &base.entities, used)
 	g.relations = b.vocabulary(b.relations, &base.relations, used)
@@ -85,9 +91,13 @@ func (b *Builder) BuildOn(base *Graph) *Graph {
 			g.spare.keep(b.named.At(int32(i)), b.drafts[i].list())
 		}
 	}
-	linking.Wait()
+	facts := b.facts
 	*b = Builder{}
-	return g
+	return g, func() {
+		taken := facts
+		facts = nil // so that they are freed as soon as they are sorted
+		g.adjacency = relink(&base.adjacency, taken, union, g.NumEntities(), g.NumRelations())
+	}
 }
 
 // renumberAfter moves the builder's ids and facts into base's numbering.

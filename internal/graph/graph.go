@@ -131,6 +131,6 @@ func (g *Graph) Without(facts []Fact) *Graph {
 		return g
 	}
 	rest := *g
-	rest.adjacency = link(&g.adjacency, [][]Fact{facts}, difference, g.NumEntities(), g.NumRelations())
+	rest.adjacency = relink(&g.adjacency, [][]Fact{facts}, difference, g.NumEntities(), g.NumRelations())
 	return &rest
 }

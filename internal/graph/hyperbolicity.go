@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"math/rand/v2"
 	"slices"
-
-	"github.com/hoptrail/hoptrail/internal/flat"
 )
 
 // Bounds on the work for Hyperbolicity. They are counts, not times, so that the result is repeatable.
@@ -42,7 +40,7 @@ func (s simpleGraph) size() int { return len(s.bounds) - 1 }
 // core returns the graph without loops, repeated edges and the trees that hang off it, none of which change δ.
 func (g *Graph) core() simpleGraph {
 	n := g.NumEntities()
-	degree, lastSeen := make([]int32, n), flat.Make[Entity](n, n)
+	degree, lastSeen := make([]int32, n), make([]Entity, n)
 	eachNeighbour := func(e Entity, pass int32, visit func(Entity)) {
 		mark := (e + 1) * pass
 		for _, to := range g.Neighbours(e) {
@@ -65,7 +63,7 @@ func (g *Graph) core() simpleGraph {
 			}
 		})
 	}
-	core, number := simpleGraph{bounds: []uint32{0}, targets: flat.Make[int32](0, len(g.targets))}, flat.Make[int32](n, n)
+	core, number := simpleGraph{bounds: []uint32{0}, targets: make([]int32, 0, len(g.targets))}, make([]int32, n)
 	var size int32
 	for e := range n {
 		if number[e] = -1; degree[e] > 1 {

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/hoptrail/hoptrail/internal/flat"
 	"github.com/hoptrail/hoptrail/internal/kernel"
 )
 
@@ -34,9 +33,9 @@ func difference(dst, old, removed []edge) []edge {
 	return append(dst, old...)
 }
 
-// link returns the adjacency of base after a change of facts. Only their edges are sorted, so a
+// relink returns the adjacency of base after a change of facts. Only their edges are sorted, so a
 // small change to a large graph costs little more than a copy.
-func link(base *adjacency, facts [][]Fact, merge merger, entities, relations int) adjacency {
+func relink(base *adjacency, facts [][]Fact, merge merger, entities, relations int) adjacency {
 	edges, ends := edgesByEntity(facts, entities)
 	slots := sortEdges(edges, ends)
 	w := newAdjacencyWriter(entities, relations, len(base.bounds)+slots, len(base.targets)+len(edges))
@@ -61,7 +60,7 @@ func link(base *adjacency, facts [][]Fact, merge merger, entities, relations int
 
 // edgesByEntity sorts both directions of each fact by the entity they leave. Entity e's end at ends[e].
 func edgesByEntity(facts [][]Fact, entities int) (edges []edge, ends []uint32) {
-	next := flat.Make[uint32](entities, entities)
+	next := make([]uint32, entities)
 	for _, block := range facts {
 		for _, f := range block {
 			next[f.Head]++
@@ -73,7 +72,7 @@ func edgesByEntity(facts [][]Fact, entities int) (edges []edge, ends []uint32) {
 		next[e] = total
 		total += n
 	}
-	edges = flat.Make[edge](int(total), int(total))
+	edges = make([]edge, total)
 	for _, block := range facts {
 		for _, f := range block {
 			edges[next[f.Head]] = edgeOf(2*f.Relation, f.Tail)

@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/hoptrail/hoptrail/internal/flat"
 	"github.com/hoptrail/hoptrail/internal/kernel"
 )
 
@@ -22,7 +21,7 @@ type search struct {
 func newSearch(g simpleGraph, points []int32) *search {
 	n := g.size()
 	s := &search{simpleGraph: g, points: points, place: make([]int32, n), rows: slices.Repeat([]int32{-1}, len(points)*len(points))}
-	s.seen, s.present, s.arriving = flat.Make[uint64](n, n), flat.Make[uint64](n, n), flat.Make[uint64](n, n)
+	s.seen, s.present, s.arriving = make([]uint64, n), make([]uint64, n), make([]uint64, n)
 	for i, p := range points {
 		s.place[p] = int32(i + 1)
 	}

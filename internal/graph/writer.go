@@ -25,11 +25,11 @@ const maxSharedRuns = 1 << 16
 
 func newAdjacencyWriter(entities, relations, mostSlots, mostTargets int) *adjacencyWriter {
 	return &adjacencyWriter{runs: make([]run, min(1<<bits.Len(uint(4*entities)), maxSharedRuns)), adjacency: adjacency{
-		firstSlot: flat.Make[uint32](1, entities+1),
-		firstStep: flat.Make[uint32](0, entities),
-		steps:     flat.Make[Step](0, mostSlots),
-		bounds:    flat.Make[uint32](1, mostSlots+1),
-		targets:   flat.Make[Entity](0, mostTargets),
+		firstSlot: make([]uint32, 1, entities+1),
+		firstStep: make([]uint32, 0, entities),
+		steps:     make([]Step, 0, mostSlots),
+		bounds:    make([]uint32, 1, mostSlots+1),
+		targets:   make([]Entity, 0, mostTargets),
 		counts:    make([]uint32, relations),
 	}}
 }

@@ -31,22 +31,30 @@ type Index struct {
 func NewIndex(g *graph.Graph) *Index { return (&Index{graph: &graph.Graph{}}).Update(g) }
 
 // Update returns the index of g. It reads only the new entities if g extends the graph of ix.
-func (ix *Index) Update(g *graph.Graph) *Index {
+func (ix *Index) Update(g *graph.Graph) *Index { return ix.UpdateWhile(g, func() {}) }
+
+// UpdateWhile is Update for a graph that has its ids and names, and gets its facts from link. They run side by side.
+func (ix *Index) UpdateWhile(g *graph.Graph, link func()) *Index {
 	if !g.Extends(ix.graph) {
-		return NewIndex(g)
+		ix = &Index{graph: &graph.Graph{}}
 	}
-	degrees := make([]uint32, g.NumEntities())
-	for e := range degrees {
-		degrees[e] = uint32(g.Degree(graph.Entity(e)))
-	}
-	next, first := &Index{graph: g}, graph.Entity(ix.graph.NumEntities())
-	var keying sync.WaitGroup
-	keying.Go(func() { next.names = ix.names.extend(first, degrees, next.keysOf(), math.MaxInt) })
-	keying.Go(func() { next.parts = ix.parts.extend(first, degrees, next.partsOf(), maxPartials) })
-	next.words = ix.words.extend(first, degrees, next.wordsOf(), math.MaxInt)
+	next, first, end := &Index{graph: g}, graph.Entity(ix.graph.NumEntities()), graph.Entity(g.NumEntities())
+	degrees := sync.OnceValue(func() []uint32 {
+		link()
+		degrees := make([]uint32, end)
+		for e := range end {
+			degrees[e] = uint32(g.Degree(e))
+		}
+		return degrees
+	})
+	var work sync.WaitGroup
+	work.Go(func() { degrees() })
+	work.Go(func() { next.names = ix.names.extend(first, end, next.keysOf()).rank(degrees(), math.MaxInt) })
+	work.Go(func() { next.parts = ix.parts.extend(first, end, next.partsOf()).rank(degrees(), maxPartials) })
+	next.words = ix.words.extend(first, end, next.wordsOf()).rank(degrees(), math.MaxInt)
 	next.sortWords(ix.sorted)
 	next.collectAlphabet(ix)
-	keying.Wait()
+	work.Wait()
 	return next
 }
 

@@ -23,41 +23,62 @@ func (p *postings) find(term string) []graph.Entity {
 	return nil
 }
 
-// extend returns p with the terms of the entities from first on, keeping the most best connected
-// for each term. There is a degree for every entity.
-func (p *postings) extend(first graph.Entity, degrees []uint32, termsOf termSource, most int) postings {
-	type pair struct{ term, entity int32 }
-	next := postings{terms: p.terms.Clone()}
-	pairs := make([]pair, 0, len(p.entities)+len(degrees)-int(first))
+// draft is postings before their entities are ranked.
+type draft struct {
+	terms flat.Dictionary
+	pairs []pair
+}
+
+type pair struct{ term, entity int32 }
+
+// extend returns p with the terms of the entities from first up to end.
+func (p *postings) extend(first, end graph.Entity, termsOf termSource) draft {
+	const block = 1 << 16 // bytes of terms that are numbered at once, which is quicker
+	d := draft{p.terms.Clone(), make([]pair, 0, len(p.entities)+2*int(end-first))}
 	for term := range int32(p.terms.Len()) {
 		for _, e := range p.at(term) {
-			pairs = append(pairs, pair{term, e})
+			d.pairs = append(d.pairs, pair{term, e})
 		}
 	}
+	var waiting flat.Strings
+	var numbers []int32
 	e := first
 	add := func(term string) {
 		if term != "" {
-			pairs = append(pairs, pair{next.terms.Add(term), e})
+			waiting.Append(term)
+			d.pairs = append(d.pairs, pair{entity: e})
 		}
 	}
-	for ; int(e) < len(degrees); e++ {
-		termsOf(e, add)
+	for ; e < end; e++ {
+		if termsOf(e, add); waiting.Size() < block && e+1 < end {
+			continue
+		}
+		numbers = d.terms.AddAll(numbers[:0], &waiting)
+		for i, term := range numbers {
+			d.pairs[len(d.pairs)-len(numbers)+i].term = term
+		}
+		waiting.Reset()
 	}
+	return d
+}
 
-	starts := make([]uint32, next.terms.Len()+1)
-	for _, p := range pairs {
+// rank keeps the most best connected entities of each term. There is a degree for every entity.
+func (d draft) rank(degrees []uint32, most int) postings {
+	starts := make([]uint32, d.terms.Len()+1)
+	for _, p := range d.pairs {
 		starts[p.term+1]++
 	}
-	for term := range next.terms.Len() {
+	for term := range d.terms.Len() {
 		starts[term+1] += starts[term]
 	}
-	ranked := make([]uint64, len(pairs))
-	for _, p := range pairs {
+	ranked := make([]uint64, len(d.pairs))
+	for _, p := range d.pairs {
 		ranked[starts[p.term]] = uint64(^degrees[p.entity])<<32 | uint64(p.entity)
 		starts[p.term]++
 	}
-	next.fill(ranked, starts[:next.terms.Len()], most)
-	return next
+	p := postings{terms: d.terms}
+	p.fill(ranked, starts[:d.terms.Len()], most)
+	return p
 }
 
 // fill sets each term's entities from its run of ranked, which has a rank above each entity.

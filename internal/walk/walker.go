@@ -3,7 +3,6 @@ package walk
 import (
 	"slices"
 
-	"github.com/hoptrail/hoptrail/internal/flat"
 	"github.com/hoptrail/hoptrail/internal/graph"
 	"github.com/hoptrail/hoptrail/internal/nn"
 )
@@ -45,7 +44,7 @@ type reading struct{ vector, scores *nn.Tensor }
 // NewWalker returns a walker. The model must have been made for the graph's relations.
 func NewWalker(m *Model, g *graph.Graph) *Walker {
 	w := &Walker{model: m, steering: 0.1}
-	w.graph, w.places = g, flat.Make[int32](g.NumEntities(), g.NumEntities())
+	w.graph, w.places = g, make([]int32, g.NumEntities())
 	w.flow.Carriers = 256
 	if steps := 2 * g.NumRelations(); steps >= manySteps {
 		w.stepPlaces = make([]int32, steps)

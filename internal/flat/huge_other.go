@@ -1,5 +1,0 @@
-//go:build !linux
-
-package flat
-
-func preferHugePages([]byte) {}
