@@ -328,14 +328,3 @@ func TestSharedPhotos(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkIdentify times a JPEG of 1.05 million pixels with one face, from its bytes to the name.
-func BenchmarkIdentify(b *testing.B) {
-	f := sharedFaceFixture(b, "yunet_n_dynamic.onnx")
-	portrait, _ := f.shared(0, 0)
-	f.add(portrait)
-	_, file := f.shared(0, 1)
-	for b.Loop() {
-		f.labels(file)
-	}
-}

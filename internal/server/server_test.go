@@ -353,13 +353,3 @@ func TestTools(t *testing.T) {
 		}
 	}
 }
-
-// BenchmarkAsk times a request without the network, with its log line.
-func BenchmarkAsk(b *testing.B) {
-	live := must(hoptrail.OpenLive("../../testdata/v1.kb"))
-	defer live.Close()
-	s := New(live, Options{Log: slog.New(slog.NewTextHandler(io.Discard, nil))})
-	for b.Loop() {
-		s.ServeHTTP(httptest.NewRecorder(), must(http.NewRequest(http.MethodPost, "http://localhost/v1/ask", strings.NewReader(question))))
-	}
-}

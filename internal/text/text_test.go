@@ -216,23 +216,3 @@ func FuzzQuestion(f *testing.F) {
 		ix.Complete(question, 3)
 	})
 }
-
-func BenchmarkLinking(b *testing.B) {
-	builder := graph.NewBuilder()
-	names := randomNames(builder, 1, 50000)
-	ix, question := NewIndex(builder.Build()), "what is the nationality of "+names[7]+"x 's spouse ?"
-	tokens := Tokenize(question)
-	for name, call := range map[string]func(){
-		"Tokenize": func() { Tokenize(question) },
-		"Mentions": func() { ix.Mentions(question, tokens) },
-		"Partial":  func() { ix.Partial(question, tokens) },
-		"Misspelt": func() { ix.Misspelt(question, tokens, func(word string) bool { return word != tokens[6].Text }) },
-		"Near":     func() { ix.Near(question, 5) },
-	} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				call()
-			}
-		})
-	}
-}
