@@ -28,7 +28,17 @@ func (f *fileReader) readParquet() (err error) {
 	if err != nil {
 		return f.fail(0, "this is not a whole Parquet file: %w", err)
 	}
-	rows := &parquetRows{source: f.source, groups: file.RowGroups(), buffer: make([]parquet.Row, 256)}
+	packed := file.Size()
+	if f.packed {
+		packed = f.raw.n
+	}
+	left := newAllowance(packed)
+	if err := checkPages(file, left); errors.Is(err, errParquetExpands) {
+		return f.fail(0, "%w", err)
+	} else if err != nil {
+		return f.fail(0, "the Parquet data is damaged: %w", err)
+	}
+	rows := &parquetRows{source: f.source, left: left, groups: file.RowGroups(), buffer: make([]parquet.Row, 256)}
 	defer rows.closeGroup()
 	t := &table{source: f.source, read: rows.next}
 	for _, path := range file.Schema().Columns() {
@@ -76,6 +86,7 @@ type parquetRows struct {
 	drained bool // the group has no more than is pending
 	cells   []string
 	number  int
+	left    allowance // for long values, which a dictionary can state once and use in every row
 }
 
 func (p *parquetRows) closeGroup() {
@@ -116,6 +127,8 @@ func (p *parquetRows) next() (row, error) {
 		}
 		i := value.Column()
 		switch text := p.spell[i](value); {
+		case len(text) > MaxKeyBytes && p.left.spend(int64(len(text))) != nil:
+			return row{}, p.fail(0, "%w", errParquetExpands)
 		case !utf8.ValidString(text):
 			return row{}, p.badRow(p.number, "column %d holds bytes that are not text", i+1)
 		case text == "":
