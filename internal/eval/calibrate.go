@@ -29,7 +29,7 @@ func (c Calibration) Apply(p float64) float64 {
 // Calibrate fits the outcomes by Platt's method. Its softened targets keep a validation set without mistakes from
 // promising certainty, and a weak pull to no change keeps a small one from deciding much.
 func Calibrate(outcomes []Outcome) Calibration {
-	const pull, flattest = 1.0, -0.95
+	const pull, flattest, settled = 1.0, -0.95, 1e-4
 	var right float64
 	for _, o := range outcomes {
 		right += indicator(o.Right)
@@ -49,6 +49,9 @@ func Calibrate(outcomes []Outcome) Calibration {
 		dSlope, dShift := (hShift*gSlope-hBoth*gShift)/determinant, (hSlope*gShift-hBoth*gSlope)/determinant
 		damping := max(1, math.Abs(dSlope)/0.1, math.Abs(dShift)/0.5)
 		c = Calibration{max(c.ExtraSlope-dSlope/damping, flattest), c.Shift - dShift/damping}
+		if math.Abs(dSlope)+math.Abs(dShift) < settled {
+			break
+		}
 	}
 	return c
 }

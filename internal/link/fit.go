@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/hoptrail/hoptrail/internal/eval"
@@ -38,24 +39,55 @@ func (t *trainer) fit(ctx context.Context) eval.LinkMetrics {
 		}
 	})
 
-	best := 0
-	for k := range tried {
-		if sumUp(x, trials[k]).Both.MRR > sumUp(x, trials[best]).Both.MRR {
-			best = k
-		}
-	}
-	t.MemoryShare = tried[best]
-	t.Alone, t.Blended = calibrate(trials[0]), calibrate(trials[best])
+	best, calibrations := chooseBlend(x, trials)
+	t.MemoryShare, t.Alone, t.Blended = tried[best], calibrations[0], calibrations[best]
 	return sumUp(x, trials[best]).Both
 }
 
-// calibrate fits all the outcomes: the top ones alone would say nothing of low probabilities.
-func calibrate(trials []trial) eval.Calibration {
-	var outcomes []eval.Outcome
-	for _, t := range trials {
-		outcomes = append(outcomes, t.best...)
+// chooseBlend returns the blend that ranks best, and the calibration of each. A blend pays for any clear rise in the
+// squared error of its probabilities: a large share of a barely trained memory keeps the walker's order, and so can
+// win by chance, but flattens them past mending.
+func chooseBlend(x exam, trials [][]trial) (best int, calibrations []eval.Calibration) {
+	const tolerated = 0.01
+	var errs, merits []float64
+	for k := range trials {
+		calibrations = append(calibrations, calibrate(x, trials[k]))
+		errs = append(errs, squaredError(trials[k], calibrations[k]))
+		merits = append(merits, sumUp(x, trials[k]).Both.MRR-max(errs[k]-errs[0]-tolerated, 0))
 	}
-	return eval.Calibrate(outcomes)
+	return slices.Index(merits, slices.Max(merits)), calibrations
+}
+
+// squaredError is the Brier score of the top predictions.
+func squaredError(trials []trial, c eval.Calibration) float64 {
+	var sum, n float64
+	for _, t := range trials {
+		if len(t.best) == 0 {
+			continue
+		}
+		miss := c.Apply(t.best[0].Probability)
+		if t.best[0].Right {
+			miss = 1 - miss
+		}
+		sum, n = sum+miss*miss, n+1
+	}
+	return sum / max(n, 1)
+}
+
+// calibrate fits each query's first few predictions, as the top ones alone would say nothing of low probabilities.
+// The top one, which people act on, weighs as much as the others together.
+func calibrate(x exam, trials []trial) eval.Calibration {
+	var guesses []eval.Guess
+	for i, t := range trials {
+		for rank, outcome := range t.best {
+			guess := eval.Guess{Outcome: outcome, Accompanied: outcome.Right && len(x.truths[i]) > 1, Weight: 1}
+			if rank == 0 {
+				guess.Weight = max(len(t.best)-1, 1)
+			}
+			guesses = append(guesses, guess)
+		}
+	}
+	return eval.Calibrate(eval.WithoutUnlisted(guesses))
 }
 
 // lastCall returns a context that ends at the deadline or, after an interrupt, within a second.
