@@ -68,7 +68,7 @@ func TestParquetPagesUnpackToNoMoreThanTheyState(t *testing.T) {
 func TestParquetThatUnpacksTooFarIsRefused(t *testing.T) {
 	long := strings.Repeat("a", 9000)
 	for name, file := range map[string][]byte{
-		"pages":      packedParquet(t, 8000, long, "p", parquet.Compression(&parquet.Zstd)),
+		"pages":      packedParquet(t, 8000, long, "p", parquet.Compression(&parquet.Zstd), parquet.PageBufferSize(16<<20)),
 		"dictionary": packedParquet(t, 8000, "s", long, parquet.Compression(&parquet.Zstd)),
 	} {
 		if _, err := countTriples(t, file); err == nil || !strings.Contains(err.Error(), "200 times its size") {
