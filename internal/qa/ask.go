@@ -98,8 +98,8 @@ func (w *worker) ask(q Question, tokens []text.Token, o Options) (result Result,
 	c := declined
 	switch {
 	case c == nil:
+		u = w.auditAnswers(&v, tokens)
 		c = v.groups[0].candidate
-		u = w.audit(c, tokens)
 	case c.why == NotRecorded:
 		u = w.culprit(c, tokens)
 	case c.why == MissingFact && c.reading.form() == plain:

@@ -34,6 +34,25 @@ func (w *worker) audit(c *candidate, tokens []text.Token) unread {
 	return cmp.Or(doubts[:]...)
 }
 
+// auditAnswers audits the best result. If that leaves out a relation which the question spells, and other readings
+// account for every word, only those are kept.
+func (w *worker) auditAnswers(v *verdict, tokens []text.Token) unread {
+	best := v.groups[0].candidate
+	u := w.audit(best, tokens)
+	if !u.found() || u.why != "" || len(best.matches[u.from][2]) == 0 {
+		return u
+	}
+	whole := slices.DeleteFunc(slices.Clone(v.answers), func(c *candidate) bool { return c.view != best.view || w.audit(c, tokens).found() })
+	if len(whole) == 0 {
+		return u
+	}
+	v.answers, v.answering, v.groups = whole, 0, groupResults(whole, nil)
+	for _, c := range whole {
+		v.answering += c.probability()
+	}
+	return unread{}
+}
+
 // culprit returns the unknown words, if any, for which a reading says that the graph does not record what is asked.
 func (w *worker) culprit(c *candidate, tokens []text.Token) unread {
 	s := sentence{c, tokens, w.model.lexicon}
@@ -110,7 +129,7 @@ func (s *sentence) unreadStep(hops int) unread {
 			spelt = append(spelt, p)
 		}
 	}
-	steps := s.reading.length()
+	steps, unused := s.reading.length(), slices.IndexFunc(spelt, func(p nounPhrase) bool { return !p.has(s.namesStep) })
 	switch {
 	case len(unknown) > 0:
 		// Only words after it count against it: a verb before a noun may name one step with it, as in "wrote the script of".
@@ -119,9 +138,9 @@ func (s *sentence) unreadStep(hops int) unread {
 			return unread{from: p.from, to: p.to, why: NotRecorded}
 		}
 		return unread{from: p.from, to: p.to}
-	case len(spelt) > steps:
-		p := spelt[max(slices.IndexFunc(spelt, func(p nounPhrase) bool { return !p.has(s.namesStep) }), 0)]
-		if len(spelt) > hops {
+	case len(spelt) > steps || unused >= 0:
+		p := spelt[max(unused, 0)]
+		if len(spelt) > max(hops, steps) {
 			return unread{from: p.from, to: p.to, why: UnreadWord}
 		}
 		return unread{from: p.from, to: p.to}

@@ -45,7 +45,7 @@ func (w *worker) mark(ex *example) mark {
 		return m
 	}
 	if m.answered && len(ex.question.Answers) > 0 { // composed questions have nonsense in any place
-		m.answered = w.audit(v.groups[0].candidate, text.Tokenize(ex.question.Text)).why == ""
+		m.answered = w.auditAnswers(&v, text.Tokenize(ex.question.Text)).why == ""
 	}
 	if !m.answered {
 		return m
