@@ -84,11 +84,16 @@ func (s *sentence) stepPhrases() (phrases []nounPhrase) {
 		case to == from || s.inOtherName(to-1):
 		case before == text.Possessive && from > topic.To && !isLight(s.word(from-2)) || before == text.Possessive && s.isName(from-2):
 			phrases = append(phrases, nounPhrase{from, s.withoutVerb(from, to)})
-		case s.word(to) == "of" && to < topic.From && (from == 0 || determiners[before]) && !(placeKinds[s.word(to-1)] && s.isName(to+1) && !s.namesStep(to-1)):
+		case s.word(to) == "of" && to < topic.From && (from == 0 || determiners[before]) && !s.labelsPlace(to-1):
 			phrases = append(phrases, nounPhrase{from, to})
 		}
 	}
 	return phrases
+}
+
+// labelsPlace reports whether word i is like the "city" of "the city of Paris".
+func (s *sentence) labelsPlace(i int) bool {
+	return placeKinds[s.word(i)] && s.isName(i+2) && !s.namesStep(i)
 }
 
 // withoutVerb returns the end of the noun in "was X's wife born" and "does X's wife live".
