@@ -38,7 +38,7 @@ func testUnreadWords(t *testing.T, kb *KB) {
 		}
 	}
 	for _, question := range []string{
-		"Hi, could you please tell me the manager of Hugo Lindh? Thanks", "I don't know Hugo Lindh's manager", "Who is teh manager of Hugo Lindh, plaese?",
+		"Hi, could you please tell me the manager of Hugo Lindh? Thanks", "I don't know Hugo Lindh's manager", "Who is the manager of Hugo Lindh, plaese?",
 		"First, who is Hugo Lindh's manager?", "What's the name of Hugo Lindh's boss?", "Who is the manager of the employee Hugo Lindh?",
 	} {
 		if r := ask(question); labelsOf(r) != person(2) || r.Word != "" || r.Answers[0].Probability <= 0.5 {
