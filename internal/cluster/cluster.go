@@ -117,7 +117,7 @@ func (c *Cluster) workQueue() string { return c.Queue + "/" + c.Version + "/" + 
 
 // Workers lists those that Temporal has lately heard from. One that has stopped may stay listed for a minute.
 func (c *Cluster) Workers(ctx context.Context) ([]Worker, error) {
-	const longestPoll = 70 * time.Second
+	const longestPoll = 80 * time.Second // a minute, and some difference between clocks
 	asking, cancel := briefly(ctx)
 	defer cancel()
 	queue, err := c.temporal.DescribeTaskQueue(asking, c.Queue, enums.TASK_QUEUE_TYPE_ACTIVITY)

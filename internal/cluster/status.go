@@ -54,16 +54,16 @@ func (c *Cluster) describe(ctx context.Context, id JobID) (Status, error) {
 	asking, cancel := briefly(ctx)
 	defer cancel()
 	s := Status{ID: id, State: Unknown}
-	described, err := c.temporal.DescribeWorkflowExecution(asking, string(id), "")
+	described, err := c.temporal.DescribeWorkflow(asking, string(id), "")
 	if _, unknown := errors.AsType[*serviceerror.NotFound](err); unknown {
 		return s, nil
 	}
 	if err != nil {
 		return s, cmp.Or(ctx.Err(), c.serverFault(err))
 	}
-	switch described.GetWorkflowExecutionInfo().GetStatus() {
+	switch described.Status {
 	case enums.WORKFLOW_EXECUTION_STATUS_RUNNING, enums.WORKFLOW_EXECUTION_STATUS_CONTINUED_AS_NEW, enums.WORKFLOW_EXECUTION_STATUS_PAUSED:
-		s.readRunning(described)
+		s.readRunning(described.RawResponse)
 	case enums.WORKFLOW_EXECUTION_STATUS_COMPLETED:
 		s.State = Finished
 	case enums.WORKFLOW_EXECUTION_STATUS_CANCELED, enums.WORKFLOW_EXECUTION_STATUS_TERMINATED:

@@ -91,9 +91,7 @@ func (t *tasks) register(r worker.Registry) {
 
 // attend does a task's work, with heartbeats, and tells Temporal whether a failure is worth another attempt.
 func (t *tasks) attend(ctx context.Context, id JobID, work func() error) error {
-	beating, stop := context.WithCancel(ctx)
-	defer stop()
-	go beat(beating)
+	defer beat(ctx)()
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	defer t.restLater()
@@ -104,23 +102,37 @@ func (t *tasks) attend(ctx context.Context, id JobID, work func() error) error {
 	if err == nil {
 		return nil
 	}
-	if t.close(id); ctx.Err() != nil {
-		return ctx.Err()
-	}
-	_, passing := errors.AsType[outage](err)
-	evicted := errors.Is(err, fs.ErrNotExist) || errors.Is(err, hoptrail.ErrNoKB) || errors.Is(err, hoptrail.ErrNoModel) // by a worker with the same cache
-	return temporal.NewApplicationErrorWithOptions(fmt.Sprintf("worker %s: %v", t.name, err), "", temporal.ApplicationErrorOptions{NonRetryable: !passing && !evicted})
-}
-
-func beat(ctx context.Context) {
-	for ticks := time.Tick(heartbeatEvery / 2); ; {
-		select {
-		case <-ctx.Done():
-			return
-		case <-ticks:
-			activity.RecordHeartbeat(ctx)
+	t.close(id)
+	select {
+	case <-activity.GetWorkerStopChannel(ctx):
+		err = outage{errors.New("it was stopped")}
+	default:
+		if ctx.Err() != nil {
+			return ctx.Err()
 		}
 	}
+	return temporal.NewApplicationErrorWithOptions(fmt.Sprintf("worker %s: %v", t.name, err), "", temporal.ApplicationErrorOptions{NonRetryable: !passing(err)})
+}
+
+// passing reports whether another attempt may succeed. A file that is missing here was evicted by a worker with the same cache.
+func passing(err error) bool {
+	return errors.As(err, new(outage)) || errors.Is(err, fs.ErrNotExist) || errors.Is(err, hoptrail.ErrNoKB) || errors.Is(err, hoptrail.ErrNoModel)
+}
+
+// beat sends heartbeats until stop is called. Their replies are also how a task hears that it is cancelled.
+func beat(ctx context.Context) (stop func()) {
+	stopped := make(chan struct{})
+	go func() {
+		for ticks := time.Tick(heartbeatEvery / 2); ; {
+			select {
+			case <-stopped:
+				return
+			case <-ticks:
+				activity.RecordHeartbeat(ctx)
+			}
+		}
+	}()
+	return func() { stopped <- struct{}{} }
 }
 
 // attendJob is attend for work that needs the job's graph.
