@@ -49,8 +49,8 @@ func (c *Cluster) Serve(ctx context.Context, cache Cache, ready func(Worker)) er
 
 func jobsOptions(fail func(error)) worker.Options {
 	return worker.Options{
-		MaxConcurrentActivityExecutionSize: 1, // a task uses every core
-		MaxHeartbeatThrottleInterval:       heartbeatEvery,
+		MaxConcurrentActivityExecutionSize: 1,                  // a task uses every core
+		MaxHeartbeatThrottleInterval:       heartbeatEvery / 2, // so that none is held back, to be sent as its task ends
 		StickyScheduleToStartTimeout:       2 * time.Second,
 		DeadlockDetectionTimeout:           5 * time.Second, // workflow code waits its turn behind training
 		WorkerStopTimeout:                  time.Second,
@@ -123,7 +123,7 @@ func passing(err error) bool {
 func beat(ctx context.Context) (stop func()) {
 	stopped := make(chan struct{})
 	go func() {
-		for ticks := time.Tick(heartbeatEvery / 2); ; {
+		for ticks := time.Tick(heartbeatEvery); ; {
 			select {
 			case <-stopped:
 				return
