@@ -129,6 +129,7 @@ func (r *remover) Add(head, relation, tail string) {
 	}
 }
 
+func (*remover) NumEntities() int                     { return 0 }
 func (r *remover) SetLabel(id, label string)          { r.removal.Name(id, label) }
 func (r *remover) OfferLabel(id, label string, _ int) { r.removal.Name(id, label) }
 func (r *remover) AddAlias(id, alias string)          { r.removal.Name(id, alias) }
@@ -143,8 +144,15 @@ func (o ImportOptions) lock(ctx context.Context, dir string) (unlock func(), err
 	return store.Lock(ctx, dir, func() { o.notify("waiting for another writer of " + dir) })
 }
 
+// collector takes what files say.
+type collector interface {
+	format.Sink
+	// NumEntities counts the entities that it holds.
+	NumEntities() int
+}
+
 // read passes all files to sink. It is an error if they say nothing.
-func (o ImportOptions) read(ctx context.Context, dir string, paths []string, sink format.Sink) (*Change, error) {
+func (o ImportOptions) read(ctx context.Context, dir string, paths []string, sink collector) (*Change, error) {
 	if err := o.Validate(); err != nil {
 		return nil, err
 	}
@@ -156,7 +164,7 @@ func (o ImportOptions) read(ctx context.Context, dir string, paths []string, sin
 		return slices.ContainsFunc(o.Labels, func(labels string) bool { return filepath.Clean(labels) == file && !slices.Contains(paths, file) })
 	})
 	change, reader, said := &Change{Ignored: ignored}, &format.Reader{Options: o.ReadOptions, Sink: sink}, 0
-	gauge := newGauge(dir, slices.Concat(files, o.Labels), o)
+	gauge := newGauge(dir, slices.Concat(files, o.Labels), sink.NumEntities, o)
 	reader.Observe = gauge.observe
 	for i, path := range slices.Concat(files, o.Labels) {
 		gauge.startFile(path)

@@ -8,9 +8,9 @@ import (
 )
 
 const (
-	// Peak memory of an import, measured on graphs with ten facts to an entity.
-	bytesPerFact = 70
-	bytesPerName = 150
+	// Peak memory of an import, measured on graphs with from one to hundreds of facts to an entity.
+	bytesPerFact, bytesPerEntity, bytesPerName = 45, 350, 200
+	bytesPerStoredByte                         = 1.4
 	// minGaugeBytes of input are read before the rest is judged by them.
 	minGaugeBytes = 4 << 20
 )
@@ -21,11 +21,13 @@ type gauge struct {
 	total, done    int64   // bytes of the files; standard input counts for none
 	size           int64   // of the file being read
 	spent, current float64 // memory for the files that are done, and for this one so far
-	report         func(done, total int64)
+	// entities counts those so far. They are not projected: at the start of any file most are new.
+	entities func() int
+	report   func(done, total int64)
 }
 
-func newGauge(dir string, files []string, options ImportOptions) *gauge {
-	g := &gauge{limit: memoryLimit(options.MaxMemory), stored: float64(fileSize(filepath.Join(dir, store.GraphFile))), report: options.Progress}
+func newGauge(dir string, files []string, entities func() int, options ImportOptions) *gauge {
+	g := &gauge{limit: memoryLimit(options.MaxMemory), stored: float64(fileSize(filepath.Join(dir, store.GraphFile))), entities: entities, report: options.Progress}
 	for _, file := range files {
 		g.total += fileSize(file)
 	}
@@ -54,5 +56,6 @@ func (g *gauge) observe(bytes int64, facts, names int) error {
 	if g.size > 0 && bytes >= minGaugeBytes { // only this file says how dense what follows is
 		need += g.current * float64(g.total-read) / float64(bytes)
 	}
-	return checkMemory("importing", need+g.stored, g.limit, "import it in parts")
+	need += g.stored*bytesPerStoredByte + float64(g.entities())*bytesPerEntity
+	return checkMemory("importing", need, g.limit, "import it in parts")
 }

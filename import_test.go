@@ -113,3 +113,17 @@ func TestWritersLoseNothingAndReadersSeeWholeChanges(t *testing.T) {
 		t.Errorf("%d facts are left of %d", got, 2*writers)
 	}
 }
+
+func TestEntitiesCountTowardsTheMemoryOfAnImport(t *testing.T) {
+	for entities, want := range map[int]error{100: nil, 1 << 30: ErrTooLarge} {
+		var facts strings.Builder
+		for i := range 200_000 {
+			fmt.Fprintf(&facts, "a%d\tr\tb%d\n", i%entities, i%entities)
+		}
+		paths, options := fromText(facts.String())
+		options.MaxMemory = 40e6
+		if _, err := Import(t.Context(), t.TempDir(), paths, options); !errors.Is(err, want) {
+			t.Errorf("with up to %d entities: %v", entities, err)
+		}
+	}
+}

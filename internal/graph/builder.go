@@ -19,6 +19,7 @@ type Builder struct {
 	waiting idBlock
 	named   flat.Dictionary
 	drafts  []draft // one for each id in named
+	counted int     // entities, at the last flush
 
 	// The rest belongs to flush's goroutine until numbering is waited for.
 	numbering           sync.WaitGroup
@@ -41,6 +42,9 @@ func (b *Builder) Add(head, relation, tail string) {
 	}
 }
 
+// NumEntities counts the entities so far, but for those of the last few MB of facts.
+func (b *Builder) NumEntities() int { return b.counted }
+
 const blockBytes = 1 << 20
 
 // idBlock holds facts as ids: two ends for each relation.
@@ -49,6 +53,7 @@ type idBlock struct{ ends, relations flat.Strings }
 // flush starts to number the waiting facts on another core, while the caller reads on.
 func (b *Builder) flush() {
 	b.numbering.Wait()
+	b.counted = b.entities.Len()
 	b.waiting, b.flushed = b.flushed, b.waiting
 	b.waiting.ends.Reset()
 	b.waiting.relations.Reset()
