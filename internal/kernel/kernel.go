@@ -36,6 +36,3 @@ func InstructionSet() string {
 
 // HasBFloat16 reports whether products at precision [BFloat16] are faster than at [Float32].
 func HasBFloat16() bool { return level == avx512 && cpu.X86.HasAVX512BF16 }
-
-// lanes returns the floats in a vector. NEON takes two registers for each of AVX2's.
-func lanes() int { return [...]int{portable: 1, avx2: 8, avx512: 16}[level] }

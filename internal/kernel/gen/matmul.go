@@ -136,9 +136,10 @@ func (p panelState) prefetchNext(vectors int) {
 	}
 }
 
-// spin does 12 independent multiply-adds a round and touches no memory, so it runs at the processor's peak.
+// spin does as many independent multiply-adds a round as the widest tile has, and touches no memory, so it runs at
+// the processor's peak.
 func spin(a *asm, multiplyAdd func(...op)) {
-	sums, one := a.accumulators(12), a.clone(a.constant(1))
+	sums, one := a.accumulators(tileRows*a.lanes/4), a.clone(a.constant(1))
 	a.while(a.integer("rounds"), 1, func() {
 		for _, sum := range sums {
 			multiplyAdd(one, one, sum)
