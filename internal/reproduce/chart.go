@@ -10,9 +10,11 @@ import (
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/plotutil"
 	"gonum.org/v1/plot/vg"
+	"gonum.org/v1/plot/vg/draw"
+	"gonum.org/v1/plot/vg/vgsvg"
 )
 
-// chart is some named curves over the time of training.
+// chart is some named curves over the steps of training.
 type chart struct {
 	name, title string
 	curves      map[string]plotter.XYs
@@ -24,11 +26,11 @@ func chartsOf(result Result) []chart {
 		return chart{name, result.Row + ": " + title, map[string]plotter.XYs{}}
 	}
 	scores, losses, curvatures := newChart("validation", "validation score"), newChart("loss", "training loss"), newChart("curvature", "curvature")
-	before := 0.0
+	before := 0
 	for _, run := range result.Runs {
 		for _, point := range run.Curve {
 			add := func(c chart, curve string, y float64) {
-				c.curves[curve] = append(c.curves[curve], plotter.XY{X: before + point.Seconds, Y: y})
+				c.curves[curve] = append(c.curves[curve], plotter.XY{X: float64(before + point.Step), Y: y})
 			}
 			add(scores, run.Name, point.Score)
 			add(losses, run.Name, point.Loss)
@@ -38,7 +40,7 @@ func chartsOf(result Result) []chart {
 				}
 			}
 		}
-		before += run.Seconds
+		before += run.Steps
 	}
 	return slices.DeleteFunc([]chart{scores, losses, curvatures}, func(c chart) bool { return len(c.curves) == 0 })
 }
@@ -46,7 +48,7 @@ func chartsOf(result Result) []chart {
 // draw writes the chart as SVG.
 func (c chart) draw(w io.Writer) error {
 	p := plot.New()
-	p.Title.Text, p.X.Label.Text = c.title, "seconds of training"
+	p.Title.Text, p.X.Label.Text = c.title, "steps"
 	p.Add(plotter.NewGrid())
 	for i, name := range slices.Sorted(maps.Keys(c.curves)) {
 		line, err := plotter.NewLine(c.curves[name])
@@ -55,12 +57,17 @@ func (c chart) draw(w io.Writer) error {
 		}
 		line.Color, line.Width = plotutil.DarkColors[i%len(plotutil.DarkColors)], 1.5
 		p.Add(line)
-		p.Legend.Add(name, line)
+		if len(c.curves) > 1 {
+			p.Legend.Add(name+"    ", line) // a viewer that lacks the font sets the name wider
+		}
 	}
-	p.X.Min, p.X.Max = 0, 1.3*p.X.Max // leaves the legend a margin
-	image, err := p.WriterTo(12*vg.Centimeter, 8*vg.Centimeter, "svg")
-	if err == nil {
-		_, err = image.WriteTo(w)
+	p.Legend.Padding, p.X.Min = 3, 0
+	if len(c.curves) > 1 {
+		p.X.Max *= 1.45 // leaves the legend a margin
 	}
+	const margin = 12
+	image := vgsvg.New(14*vg.Centimeter, 9*vg.Centimeter)
+	p.Draw(draw.Crop(draw.New(image), margin, -margin, margin/2, -margin/2))
+	_, err := image.WriteTo(w)
 	return err
 }
