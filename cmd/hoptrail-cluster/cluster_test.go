@@ -38,6 +38,7 @@ func TestOnRealServices(t *testing.T) {
 	server := startTemporal(t)
 	for name, test := range map[string]func(*site){
 		"results are one machine's":  resultsAreOneMachines,
+		"photos":                     photosAreRecognisedByTheClient,
 		"training outlives a worker": trainingOutlivesAWorker,
 		"training keeps its options": trainingKeepsItsOptions,
 		"jobs outlive their client":  jobsOutliveTheirClient,
@@ -69,6 +70,23 @@ func resultsAreOneMachines(s *site) {
 	s.expectAsAlone(queries, "predict", "--batch", "-", "--json", "--trails", "0", "--model", model)
 	s.expect(1, "absent.tsv", "", "predict", "--batch", "absent.tsv", "--model", model)
 	s.expectEmptyBucket()
+}
+
+func photosAreRecognisedByTheClient(s *site) {
+	models, photos := testenv.Data(s, "faces", "models"), testenv.Data(s, "faces", "photos", "Barack_Obama")
+	kb, err := hoptrail.Open(s.kb)
+	check(s.T, err)
+	defer kb.Close()
+	portraits, err := hoptrail.PortraitsOf("person3", filepath.Join(photos, "obama1.jpg"))
+	check(s.T, err)
+	faces := hoptrail.FaceOptions{Detector: filepath.Join(models, "yunet_n_dynamic.onnx"), Embedder: filepath.Join(models, "mobilefacenet_foamliu.onnx")}
+	_, err = kb.AddFaces(s.Context(), portraits, hoptrail.EnrolOptions{FaceOptions: faces})
+	check(s.T, err)
+	s.worker()
+	line := fmt.Sprintf(`{"question": "where was the person in the photo born?", "image": %q}`, filepath.Join(photos, "obama2.jpg"))
+	if out := s.expectAsAlone(line, "ask", "--batch", "-", "--json"); !strings.Contains(out, `"person3"`) {
+		s.Errorf("nobody was recognised: %s", out)
+	}
 }
 
 // citizens replaces the site's graph by one with a planted rule, and returns a file of facts that it lacks.

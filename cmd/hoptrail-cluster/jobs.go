@@ -60,7 +60,9 @@ func (a *app) newPredict() *cobra.Command {
 }
 
 func (a *app) newAsk() *cobra.Command {
-	return batchOnly(a.sharded(cli.NewAsk, "ask --batch questions.txt --json"))
+	cmd := batchOnly(a.sharded(cli.NewAsk, "ask --batch questions.txt --json"))
+	cmd.Short = "Answer a file of questions, with the trail of facts behind each answer"
+	return cmd
 }
 
 func (e *engine) TrainLink(ctx context.Context, kb *hoptrail.KB, o hoptrail.LinkOptions) error {
