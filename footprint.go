@@ -29,12 +29,12 @@ func memoryLimit(chosen int64) float64 {
 }
 
 // checkMemory refuses work that needs more bytes than the limit.
-func checkMemory(work string, need, limit float64, remedy string) error {
+func checkMemory(needs string, need, limit float64, remedy string) error {
 	if need <= limit {
 		return nil
 	}
-	return fmt.Errorf("%w: %s needs about %.3g GB and there are %.3g GB; %s, or raise --max-memory to try anyway",
-		ErrTooLarge, work, need/1e9, limit/1e9, remedy)
+	return fmt.Errorf("%w: %s %.3g GB and there are %.3g GB; %s, or raise --max-memory to try anyway",
+		ErrTooLarge, needs, need/1e9, limit/1e9, remedy)
 }
 
 // makeRoom refuses a training that would not fit in memory. Otherwise it brings the deadline forward
@@ -47,5 +47,5 @@ func (kb *KB) makeRoom(f train.Footprint, o TrainOptions, s *train.Settings) err
 	}
 	writing := time.Duration(writtenCopies * f.Weights / bytesASecond * float64(time.Second))
 	s.Deadline = s.Deadline.Add(-min(writing, s.Left()/4))
-	return checkMemory("training", program+float64(kb.snapshot.Size)+f.Peak(s.Workers()), memoryLimit(o.MaxMemory), remedy)
+	return checkMemory("training needs about", program+float64(kb.snapshot.Size)+f.Peak(s.Workers()), memoryLimit(o.MaxMemory), remedy)
 }

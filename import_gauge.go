@@ -57,5 +57,5 @@ func (g *gauge) observe(bytes int64, facts, names int) error {
 		need += g.current * float64(g.total-read) / float64(bytes)
 	}
 	need += g.stored*bytesPerStoredByte + float64(g.entities())*bytesPerEntity
-	return checkMemory("importing", need, g.limit, "import it in parts")
+	return checkMemory("importing needs at least", need, g.limit, "import it in parts")
 }

@@ -57,7 +57,7 @@ func TestFacesAreNamed(t *testing.T) {
 	results, _ := runTiny(t, "--features", "faces-identify", "--photos", filepath.Join(dir, "photos"),
 		"--detector", filepath.Join(dir, "models", "yunet_n_dynamic.onnx"), "--embedder", filepath.Join(dir, "models", "mobilefacenet_foamliu.onnx"))
 	for _, r := range results {
-		if len(results) != len(interfaces) || r.Figures["hits1"] < 0.8 {
+		if len(results) != len(interfaces) || r.Figures["hits1"] != 1 {
 			t.Errorf("%+v", results)
 		}
 	}

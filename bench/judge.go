@@ -40,7 +40,7 @@ func fields(paths ...string) func(outcome) (map[string]float64, error) {
 	}
 }
 
-// hits reports the share of the replies with a right answer, or face, among their first n.
+// hits reports the share of the replies with a right answer among their first n, or a right face anywhere.
 func hits(n int) func(outcome) (map[string]float64, error) {
 	type named struct{ Label string }
 	return func(o outcome) (map[string]float64, error) {
@@ -50,8 +50,8 @@ func hits(n int) func(outcome) (map[string]float64, error) {
 			if err := json.Unmarshal(o.replies[i], &reply); err != nil {
 				return nil, err
 			}
-			given := append(reply.Answers, reply.Faces...)
-			if slices.ContainsFunc(given[:min(n, len(given))], func(a named) bool { return slices.Contains(c.right, a.Label) }) {
+			given := append(reply.Answers[:min(n, len(reply.Answers))], reply.Faces...)
+			if slices.ContainsFunc(given, func(a named) bool { return slices.Contains(c.right, a.Label) }) {
 				right++
 			}
 		}
