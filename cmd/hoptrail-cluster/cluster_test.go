@@ -208,14 +208,28 @@ func jobsOutliveTheirClient(s *site) {
 }
 
 func cancelLeavesNothing(s *site) {
-	worker, endless := s.worker(), []string{"train", "link", "--steps", "100000000", "--budget", "1h", "--round", "50ms"}
+	worker, endless := s.worker(), []string{"train", "link", "--steps", "100000000", "--budget", "1h", "--round", "50ms", "--patience", "3m"}
 	client := s.start("", endless...)
 	job := s.jobOf(client)
-	eventually(s.T, "several rounds", func() bool { return s.files("*.round.00000004.*") != nil })
+	eventually(s.T, "several rounds", func() bool {
+		return s.files("*.round.0000000[4-9].*") != nil || s.files("*.round.000000[1-9]?.*") != nil
+	})
 	if old := s.files("*.round.0000000[01].*"); old != nil {
 		s.Errorf("old rounds are kept: %q", old)
 	}
 	s.expect(0, "running, walker", "", "status")
+
+	// A folder without its mark is what a worker sees of a share that is not mounted.
+	mark, aside := filepath.Join(s.bucket, "hoptrail-bucket"), filepath.Join(s.bucket, "aside")
+	check(s.T, os.Rename(mark, aside))
+	eventually(s.T, "a notice", func() bool { return strings.Contains(client.stderr.String(), "no longer mounted") })
+	stopped, before := worker, strings.Join(s.files("*.state.*"), "")
+	check(s.T, os.Rename(aside, mark))
+	worker = s.worker()
+	check(s.T, stopped.Process.Signal(os.Interrupt))
+	s.finish(stopped, 0, "")
+	eventually(s.T, "more rounds", func() bool { return strings.Join(s.files("*.state.*"), "") != before })
+
 	s.expect(0, "has ended", "", "cancel", job)
 	s.finish(client, 1, "was cancelled")
 	s.expect(0, "cancelled", "", "status", job)
@@ -287,10 +301,11 @@ func TestARestartLosesNoLineAndRepeatsNone(t *testing.T) {
 	s.expectSame(s.finish(client, 0, ""), s.alone(batch, predict...))
 	s.expectEmptyBucket()
 
+	eventually(t, "the worker to be listed again", func() bool { return len(s.status().Workers) > 0 })
 	client = s.start("", "train", "link", "--steps", "100000000", "--patience", "2s")
 	s.jobOf(client)
 	server.kill()
-	s.finish(client, 1, "The job is kept")
+	s.finish(client, 1, "or your Temporal profile\nThe job is kept")
 }
 
 // hangingUp returns the address of a server that serves nobody.

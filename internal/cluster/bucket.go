@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -110,6 +111,17 @@ func (b *bucket) fault(err error) error {
 	return outage{fmt.Errorf("cannot use the bucket %s: %w", b.name, err)}
 }
 
+func (b *bucket) isFolder() bool { return !strings.HasPrefix(b.name, "s3://") }
+
+// present returns an outage if the bucket as a whole has gone.
+func (b *bucket) present(ctx context.Context) error {
+	there, err := b.Exists(ctx, markKey)
+	if err == nil && !there {
+		err = errors.New("it is no longer mounted, or has been emptied")
+	}
+	return b.fault(err)
+}
+
 // put stores all that write produces, or nothing.
 func (b *bucket) put(ctx context.Context, key string, write func(io.Writer) error) error {
 	ctx, abort := context.WithCancel(ctx)
@@ -118,7 +130,10 @@ func (b *bucket) put(ctx context.Context, key string, write func(io.Writer) erro
 	if err != nil {
 		return b.fault(err)
 	}
-	if err := write(faultWriter{w, b}); err != nil {
+	if err = write(faultWriter{w, b}); err == nil && b.isFolder() {
+		err = b.present(ctx) // or the file would land beneath a share that is not mounted
+	}
+	if err != nil {
 		abort()
 		_ = w.Close()
 		return err
@@ -149,9 +164,7 @@ var quietly = &blob.ReaderOptions{BeforeRead: func(as func(any) bool) error {
 func (b *bucket) open(ctx context.Context, key string) (*blob.Reader, error) {
 	r, err := b.NewReader(ctx, key, quietly)
 	if gcerrors.Code(err) == gcerrors.NotFound {
-		if there, _ := b.Exists(ctx, markKey); there { // or else all is missing, as when a folder is not mounted
-			return nil, fmt.Errorf("%s %w %s", key, errGone, b.name)
-		}
+		return nil, cmp.Or(b.present(ctx), fmt.Errorf("%s %w %s", key, errGone, b.name))
 	}
 	return r, b.fault(err)
 }
@@ -197,9 +210,9 @@ func (b *bucket) getAll(ctx context.Context, keys []string, use func(key string,
 }
 
 func (b *bucket) list(ctx context.Context, prefix string) (all []*blob.ListObject, err error) {
-	pageSize := 1 << 20 // a folder is read whole for each page
-	if strings.HasPrefix(b.name, "s3://") {
-		pageSize = 1000
+	pageSize := 1000
+	if b.isFolder() { // which is read whole for each page
+		pageSize = 1 << 20
 	}
 	for token := blob.FirstPageToken; len(token) > 0; {
 		var page []*blob.ListObject

@@ -108,40 +108,59 @@ func cause(err error) string {
 }
 
 // Jobs describes the given jobs or, with none, the latest and all that have files in the bucket.
-func (c *Cluster) Jobs(ctx context.Context, ids ...JobID) ([]Status, error) {
-	files, err := c.bucket.list(ctx, jobPrefix)
-	if err != nil {
-		return nil, err
+func (c *Cluster) Jobs(ctx context.Context, ids ...JobID) (jobs []Status, err error) {
+	if len(ids) == 0 {
+		if ids, err = c.known(ctx); err != nil {
+			return nil, err
+		}
 	}
-	bytes, whole := map[JobID]int64{}, map[JobID]bool{}
+	jobs = make([]Status, len(ids))
+	for i, id := range ids {
+		if jobs[i], err = c.describe(ctx, id); err != nil {
+			return nil, err
+		}
+	}
+	held, err := c.bucket.holdings(ctx) // only now, or a job that has just finished would seem to lack its result
+	for i := range jobs {
+		s := &jobs[i]
+		switch s.Bytes = held[s.ID].bytes; {
+		case s.State == Unknown && held[s.ID].result: // Temporal forgets a finished job in the end
+			s.State = Finished
+		case s.State == Finished && !held[s.ID].result:
+			s.State = Collected
+		}
+	}
+	return jobs, err
+}
+
+// holding is what the bucket has of a job.
+type holding struct {
+	bytes  int64
+	result bool
+}
+
+func (b *bucket) holdings(ctx context.Context) (map[JobID]holding, error) {
+	files, err := b.list(ctx, jobPrefix)
+	held := map[JobID]holding{}
 	for _, file := range files {
 		name, _, _ := strings.Cut(strings.TrimPrefix(file.Key, jobPrefix), ".")
 		if id := JobID(name); id.Check() == nil {
-			bytes[id], whole[id] = bytes[id]+file.Size, whole[id] || file.Key == id.key(doneFile)
+			held[id] = holding{held[id].bytes + file.Size, held[id].result || file.Key == id.key(doneFile)}
 		}
 	}
-	if len(ids) == 0 {
-		if ids, err = c.latest(ctx); err != nil {
-			return nil, err
-		}
-		ids = slices.AppendSeq(ids, maps.Keys(bytes))
-		slices.SortFunc(ids, func(a, b JobID) int { return cmp.Compare(a[len(a.kind()):], b[len(b.kind()):]) })
+	return held, err
+}
+
+// known lists jobs in the order of their start.
+func (c *Cluster) known(ctx context.Context) ([]JobID, error) {
+	held, err := c.bucket.holdings(ctx)
+	if err != nil {
+		return nil, err
 	}
-	jobs := []Status{}
-	for _, id := range slices.Compact(ids) {
-		s, err := c.describe(ctx, id)
-		if err != nil {
-			return nil, err
-		}
-		switch s.Bytes = bytes[id]; {
-		case s.State == Unknown && whole[id]: // Temporal forgets a finished job in the end
-			s.State = Finished
-		case s.State == Finished && !whole[id]:
-			s.State = Collected
-		}
-		jobs = append(jobs, s)
-	}
-	return jobs, nil
+	ids, err := c.latest(ctx)
+	ids = slices.AppendSeq(ids, maps.Keys(held))
+	slices.SortFunc(ids, func(a, b JobID) int { return cmp.Compare(a[len(a.kind()):], b[len(b.kind()):]) })
+	return slices.Compact(ids), err
 }
 
 func (c *Cluster) latest(ctx context.Context) (ids []JobID, err error) {
