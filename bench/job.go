@@ -114,6 +114,7 @@ func (j job) measure(ctx context.Context) (result, error) {
 		}
 		defer pprof.StopCPUProfile()
 	}
+	_, before := usage(j.Via != viaLibrary)
 	times, replies, err := timeCalls(ctx, drivers[j.Via](w), calls)
 	if err != nil {
 		return result{}, err
@@ -122,7 +123,7 @@ func (j job) measure(ctx context.Context) (result, error) {
 	r := result{Graph: w.title(), Feature: f.name, Via: j.Via, Calls: len(calls), Seconds: times[len(times)/2], Slowest: times[len(times)-1]}
 	peak, processor := usage(j.Via != viaLibrary)
 	if r.Peak = peak; len(calls) == 1 {
-		r.Cores = processor.Seconds() / r.Seconds
+		r.Cores = (processor - before).Seconds() / r.Seconds
 	}
 	if f.judge != nil {
 		r.Figures, err = f.judge(outcome{w, calls, replies, r.Seconds})
