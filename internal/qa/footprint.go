@@ -10,7 +10,7 @@ import (
 // Footprint estimates what [Train] will hold. docs/scale.md compares it with measured peaks.
 func Footprint(g *graph.Graph, t Training) train.Footprint {
 	const (
-		examples, question, relation = 100e6, 4e3, 30e3 // the composed ones; a given one; its grammar and sampled facts
+		examples, question, relation = 180e6, 4e3, 70e3 // the composed ones; a given one; its grammar and sampled facts
 		stepScores                   = 20e3             // in a batch
 	)
 	entities, relations, questions := float64(g.NumEntities()), float64(g.NumRelations()), float64(len(t.Questions)+len(t.Valid))
