@@ -65,7 +65,7 @@ func BenchmarkPaperTraining(b *testing.B) {
 	for _, set := range pathQuestionSets {
 		b.Run(set.name, func(b *testing.B) {
 			for b.Loop() {
-				o := hoptrail.QAOptions{TrainOptions: hoptrail.TrainOptions{Steps: 20, Preset: hoptrail.PresetPaper}, Network: set.paper}
+				o := hoptrail.QAOptions{TrainOptions: hoptrail.TrainOptions{Steps: 50, Preset: hoptrail.PresetPaper}, Network: set.paper}
 				_, _, report := trainedOn(b, set.graph, set.questions, o)
 				b.ReportMetric(report.ExamplesPerSecond, "examples/s")
 			}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hoptrail/hoptrail/internal/store"
+	"github.com/hoptrail/hoptrail/internal/train"
 )
 
 // ReportPath returns the Markdown file that Run writes.
@@ -104,10 +105,5 @@ func (t Table) cells(row Row, results []Result) []string {
 }
 
 func (r Result) cutShort() bool {
-	for _, run := range r.Runs {
-		if run.Steps < r.Steps {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(r.Runs, func(run train.Report) bool { return run.Stopped == train.OutOfTime })
 }

@@ -142,3 +142,14 @@ func TestEveryRowHasItsOwnNameAndSoundOptions(t *testing.T) {
 		}
 	}
 }
+
+func TestOnlyTheBudgetCutsARowShort(t *testing.T) {
+	// The default link preset gives its memory fewer steps than were asked for.
+	r := Result{Effort: Effort{Steps: 160}, Runs: []hoptrail.TrainingRun{{Steps: 160, Stopped: "finished"}, {Steps: 10, Stopped: "finished"}}}
+	if r.cutShort() {
+		t.Error("a finished row counts as cut short")
+	}
+	if r.Runs[1].Stopped = "budget"; !r.cutShort() {
+		t.Error("a row that ran out of time counts as whole")
+	}
+}
