@@ -123,7 +123,7 @@ func validationNotes(valid heldOut, queries int) (notes []string) {
 		notes = append(notes, fmt.Sprintf("Validation facts with an id that the graph lacks were passed over: %d.", valid.unknown))
 	}
 	if queries < enough {
-		notes = append(notes, fmt.Sprintf("Only %d validation queries were scored, so the probabilities are rough. More facts or a longer budget will mend that.", queries))
+		notes = append(notes, fmt.Sprintf("Validation scored %d queries, so the probabilities are rough. More facts or a longer budget will mend that.", queries))
 	}
 	return notes
 }

@@ -8,6 +8,8 @@ type Calibration struct {
 	// ExtraSlope is the slope less 1.
 	ExtraSlope float64 `json:"extra_slope"`
 	Shift      float64 `json:"shift"`
+	// Withheld is the share of each probability that the fit had too few outcomes to vouch for.
+	Withheld float64 `json:"withheld,omitempty"`
 }
 
 // Outcome is one answer's probability, and whether it was right.
@@ -23,7 +25,7 @@ func logOdds(p float64) float64 {
 
 // Apply returns the calibrated probability. It keeps the order of probabilities.
 func (c Calibration) Apply(p float64) float64 {
-	return 1 / (1 + math.Exp(-(1+c.ExtraSlope)*logOdds(p)-c.Shift))
+	return (1 - c.Withheld) / (1 + math.Exp(-(1+c.ExtraSlope)*logOdds(p)-c.Shift))
 }
 
 // Calibrate fits the outcomes by Platt's method. Its softened targets keep a validation set without mistakes from
@@ -48,7 +50,7 @@ func Calibrate(outcomes []Outcome) Calibration {
 		determinant := hSlope*hShift - hBoth*hBoth
 		dSlope, dShift := (hShift*gSlope-hBoth*gShift)/determinant, (hSlope*gShift-hBoth*gSlope)/determinant
 		damping := max(1, math.Abs(dSlope)/0.1, math.Abs(dShift)/0.5)
-		c = Calibration{max(c.ExtraSlope-dSlope/damping, flattest), c.Shift - dShift/damping}
+		c = Calibration{ExtraSlope: max(c.ExtraSlope-dSlope/damping, flattest), Shift: c.Shift - dShift/damping}
 		if math.Abs(dSlope)+math.Abs(dShift) < settled {
 			break
 		}

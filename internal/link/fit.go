@@ -78,7 +78,9 @@ func squaredError(trials []trial, c eval.Calibration) float64 {
 // The top one, which people act on, weighs as much as the others together.
 func calibrate(x exam, trials []trial) eval.Calibration {
 	var guesses []eval.Guess
+	scored := 0
 	for i, t := range trials {
+		scored += min(len(t.best), 1)
 		for rank, outcome := range t.best {
 			guess := eval.Guess{Outcome: outcome, Accompanied: outcome.Right && len(x.truths[i]) > 1, Weight: 1}
 			if rank == 0 {
@@ -87,7 +89,9 @@ func calibrate(x exam, trials []trial) eval.Calibration {
 			guesses = append(guesses, guess)
 		}
 	}
-	return eval.Calibrate(eval.WithoutUnlisted(guesses))
+	c := eval.Calibrate(eval.WithoutUnlisted(guesses))
+	c.Withheld = 1 / float64(scored+2) // the rule of succession: with no validation, nothing is likelier than not
+	return c
 }
 
 // lastCall returns a context that ends at the deadline or, after an interrupt, within a second.

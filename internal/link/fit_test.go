@@ -37,3 +37,10 @@ func TestABlendMustEarnItsFlatterProbabilities(t *testing.T) {
 		}
 	}
 }
+
+func TestWithoutValidationNoPredictionIsLikelierThanNot(t *testing.T) {
+	c := calibrate(exam{}, make([]trial, 3)) // none of which was scored in time
+	if sure, unsure := c.Apply(0.999), c.Apply(0.9); sure > 0.5 || unsure >= sure {
+		t.Errorf("0.999 becomes %v and 0.9 becomes %v", sure, unsure)
+	}
+}
