@@ -614,104 +614,104 @@ loop1:
 	WORD $0x6e2ddd29 // fmul v9, v9, v13
 	WORD $0x6e2c1d8c // eor v12, v12, v12
 	WORD $0x6e2d1dad // eor v13, v13, v13
-	WORD $0x6eace54c // fcmgt v12, v10, v12
-	WORD $0x6eade56d // fcmgt v13, v11, v13
-	WORD $0x4e281d88 // and v8, v12, v8
-	WORD $0x4e291da9 // and v9, v13, v9
-	WORD $0x4e28ccc4 // fmla v4, v6, v8
-	WORD $0x4e29cce5 // fmla v5, v7, v9
-	FLDPQ 32(R2), (F10, F11)
-	WORD $0x6e2adc46 // fmul v6, v2, v10
-	WORD $0x6e2bdc67 // fmul v7, v3, v11
-	FLDPQ 32(R1), (F10, F11)
+	WORD $0x6eace54a // fcmgt v10, v10, v12
+	WORD $0x6eade56b // fcmgt v11, v11, v13
+	WORD $0x4e281d4a // and v10, v10, v8
+	WORD $0x4e291d6b // and v11, v11, v9
+	WORD $0x4e2accc4 // fmla v4, v6, v10
+	WORD $0x4e2bcce5 // fmla v5, v7, v11
+	FLDPQ 32(R2), (F8, F9)
+	WORD $0x6e28dc46 // fmul v6, v2, v8
+	WORD $0x6e29dc67 // fmul v7, v3, v9
+	FLDPQ 32(R1), (F8, F9)
 	WORD $0x4e20f4cc // fmax v12, v6, v0
 	WORD $0x4e21f4ed // fmax v13, v7, v1
 	FLDPQ 32(R3), (F14, F15)
-	WORD $0x4e2ccd4e // fmla v14, v10, v12
+	WORD $0x4e2ccd0e // fmla v14, v8, v12
 	VMOV V14.B16, V12.B16
-	WORD $0x4e2dcd6f // fmla v15, v11, v13
+	WORD $0x4e2dcd2f // fmla v15, v9, v13
 	VMOV V15.B16, V13.B16
 	FSTPQ (F12, F13), 32(R3)
 	WORD $0x4ea0d4cc // fsub v12, v6, v0
 	WORD $0x4ea1d4ed // fsub v13, v7, v1
 	FLDPQ 32(R6), (F14, F15)
-	WORD $0x6e2edd4a // fmul v10, v10, v14
-	WORD $0x6e2fdd6b // fmul v11, v11, v15
+	WORD $0x6e2edd08 // fmul v8, v8, v14
+	WORD $0x6e2fdd29 // fmul v9, v9, v15
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
-	WORD $0x6eaee58e // fcmgt v14, v12, v14
-	WORD $0x6eafe5af // fcmgt v15, v13, v15
-	WORD $0x4e2a1dca // and v10, v14, v10
-	WORD $0x4e2b1deb // and v11, v15, v11
-	WORD $0x4e2accc4 // fmla v4, v6, v10
-	WORD $0x4e2bcce5 // fmla v5, v7, v11
-	FLDPQ 64(R2), (F12, F13)
-	WORD $0x6e2cdc46 // fmul v6, v2, v12
-	WORD $0x6e2ddc67 // fmul v7, v3, v13
-	FLDPQ 64(R1), (F12, F13)
+	WORD $0x6eaee58c // fcmgt v12, v12, v14
+	WORD $0x6eafe5ad // fcmgt v13, v13, v15
+	WORD $0x4e281d8c // and v12, v12, v8
+	WORD $0x4e291dad // and v13, v13, v9
+	WORD $0x4e2cccc4 // fmla v4, v6, v12
+	WORD $0x4e2dcce5 // fmla v5, v7, v13
+	FLDPQ 64(R2), (F8, F9)
+	WORD $0x6e28dc46 // fmul v6, v2, v8
+	WORD $0x6e29dc67 // fmul v7, v3, v9
+	FLDPQ 64(R1), (F8, F9)
 	WORD $0x4e20f4ce // fmax v14, v6, v0
 	WORD $0x4e21f4ef // fmax v15, v7, v1
 	FLDPQ 64(R3), (F16, F17)
-	WORD $0x4e2ecd90 // fmla v16, v12, v14
+	WORD $0x4e2ecd10 // fmla v16, v8, v14
 	VMOV V16.B16, V14.B16
-	WORD $0x4e2fcdb1 // fmla v17, v13, v15
+	WORD $0x4e2fcd31 // fmla v17, v9, v15
 	VMOV V17.B16, V15.B16
 	FSTPQ (F14, F15), 64(R3)
 	WORD $0x4ea0d4ce // fsub v14, v6, v0
 	WORD $0x4ea1d4ef // fsub v15, v7, v1
 	FLDPQ 64(R6), (F16, F17)
-	WORD $0x6e30dd8c // fmul v12, v12, v16
-	WORD $0x6e31ddad // fmul v13, v13, v17
+	WORD $0x6e30dd08 // fmul v8, v8, v16
+	WORD $0x6e31dd29 // fmul v9, v9, v17
 	WORD $0x6e301e10 // eor v16, v16, v16
 	WORD $0x6e311e31 // eor v17, v17, v17
-	WORD $0x6eb0e5d0 // fcmgt v16, v14, v16
-	WORD $0x6eb1e5f1 // fcmgt v17, v15, v17
-	WORD $0x4e2c1e0c // and v12, v16, v12
-	WORD $0x4e2d1e2d // and v13, v17, v13
-	WORD $0x4e2cccc4 // fmla v4, v6, v12
-	WORD $0x4e2dcce5 // fmla v5, v7, v13
-	FLDPQ 96(R2), (F14, F15)
-	WORD $0x6e2edc46 // fmul v6, v2, v14
-	WORD $0x6e2fdc67 // fmul v7, v3, v15
-	FLDPQ 96(R1), (F14, F15)
+	WORD $0x6eb0e5ce // fcmgt v14, v14, v16
+	WORD $0x6eb1e5ef // fcmgt v15, v15, v17
+	WORD $0x4e281dce // and v14, v14, v8
+	WORD $0x4e291def // and v15, v15, v9
+	WORD $0x4e2eccc4 // fmla v4, v6, v14
+	WORD $0x4e2fcce5 // fmla v5, v7, v15
+	FLDPQ 96(R2), (F8, F9)
+	WORD $0x6e28dc46 // fmul v6, v2, v8
+	WORD $0x6e29dc67 // fmul v7, v3, v9
+	FLDPQ 96(R1), (F8, F9)
 	WORD $0x4e20f4d0 // fmax v16, v6, v0
 	WORD $0x4e21f4f1 // fmax v17, v7, v1
 	FLDPQ 96(R3), (F18, F19)
-	WORD $0x4e30cdd2 // fmla v18, v14, v16
+	WORD $0x4e30cd12 // fmla v18, v8, v16
 	VMOV V18.B16, V16.B16
-	WORD $0x4e31cdf3 // fmla v19, v15, v17
+	WORD $0x4e31cd33 // fmla v19, v9, v17
 	VMOV V19.B16, V17.B16
 	FSTPQ (F16, F17), 96(R3)
 	WORD $0x4ea0d4d0 // fsub v16, v6, v0
 	WORD $0x4ea1d4f1 // fsub v17, v7, v1
 	FLDPQ 96(R6), (F18, F19)
-	WORD $0x6e32ddce // fmul v14, v14, v18
-	WORD $0x6e33ddef // fmul v15, v15, v19
+	WORD $0x6e32dd08 // fmul v8, v8, v18
+	WORD $0x6e33dd29 // fmul v9, v9, v19
 	WORD $0x6e321e52 // eor v18, v18, v18
 	WORD $0x6e331e73 // eor v19, v19, v19
-	WORD $0x6eb2e612 // fcmgt v18, v16, v18
-	WORD $0x6eb3e633 // fcmgt v19, v17, v19
-	WORD $0x4e2e1e4e // and v14, v18, v14
-	WORD $0x4e2f1e6f // and v15, v19, v15
-	WORD $0x4e2eccc4 // fmla v4, v6, v14
-	WORD $0x4e2fcce5 // fmla v5, v7, v15
+	WORD $0x6eb2e610 // fcmgt v16, v16, v18
+	WORD $0x6eb3e631 // fcmgt v17, v17, v19
+	WORD $0x4e281e10 // and v16, v16, v8
+	WORD $0x4e291e31 // and v17, v17, v9
+	WORD $0x4e30ccc4 // fmla v4, v6, v16
+	WORD $0x4e31cce5 // fmla v5, v7, v17
 	VMOV V5.B16, V6.B16
 	WORD $0x6e271ce7 // eor v7, v7, v7
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x6e251ca5 // eor v5, v5, v5
-	VMOV V4.B16, V16.B16
-	VMOV V16.S[2], V6.S[0]
-	VMOV V16.S[3], V6.S[1]
-	VMOV V16.S[0], V6.S[2]
-	VMOV V16.S[1], V6.S[3]
+	VMOV V4.B16, V8.B16
+	VMOV V8.S[2], V6.S[0]
+	VMOV V8.S[3], V6.S[1]
+	VMOV V8.S[0], V6.S[2]
+	VMOV V8.S[1], V6.S[3]
 	WORD $0x6e271ce7 // eor v7, v7, v7
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x6e251ca5 // eor v5, v5, v5
-	VMOV V4.B16, V16.B16
-	VMOV V16.S[1], V6.S[0]
-	VMOV V16.S[0], V6.S[1]
-	VMOV V16.S[3], V6.S[2]
-	VMOV V16.S[2], V6.S[3]
+	VMOV V4.B16, V8.B16
+	VMOV V8.S[1], V6.S[0]
+	VMOV V8.S[0], V6.S[1]
+	VMOV V8.S[3], V6.S[2]
+	VMOV V8.S[2], V6.S[3]
 	WORD $0x6e271ce7 // eor v7, v7, v7
 	WORD $0x4e26d484 // fadd v4, v4, v6
 	WORD $0x6e251ca5 // eor v5, v5, v5
@@ -724,28 +724,28 @@ loop1:
 	WORD $0x6e26dc84 // fmul v4, v4, v6
 	WORD $0x6e27dca5 // fmul v5, v5, v7
 	FLDPQ 0(R2), (F6, F7)
-	WORD $0x4ea6cc88 // fmls v8, v4, v6
-	WORD $0x4ea7cca9 // fmls v9, v5, v7
-	WORD $0x6e22dd06 // fmul v6, v8, v2
-	WORD $0x6e23dd27 // fmul v7, v9, v3
-	FSTPQ (F6, F7), 0(R0)
-	FLDPQ 32(R2), (F6, F7)
 	WORD $0x4ea6cc8a // fmls v10, v4, v6
 	WORD $0x4ea7ccab // fmls v11, v5, v7
 	WORD $0x6e22dd46 // fmul v6, v10, v2
 	WORD $0x6e23dd67 // fmul v7, v11, v3
-	FSTPQ (F6, F7), 32(R0)
-	FLDPQ 64(R2), (F6, F7)
+	FSTPQ (F6, F7), 0(R0)
+	FLDPQ 32(R2), (F6, F7)
 	WORD $0x4ea6cc8c // fmls v12, v4, v6
 	WORD $0x4ea7ccad // fmls v13, v5, v7
 	WORD $0x6e22dd86 // fmul v6, v12, v2
 	WORD $0x6e23dda7 // fmul v7, v13, v3
-	FSTPQ (F6, F7), 64(R0)
-	FLDPQ 96(R2), (F6, F7)
+	FSTPQ (F6, F7), 32(R0)
+	FLDPQ 64(R2), (F6, F7)
 	WORD $0x4ea6cc8e // fmls v14, v4, v6
 	WORD $0x4ea7ccaf // fmls v15, v5, v7
-	WORD $0x6e22ddc2 // fmul v2, v14, v2
-	WORD $0x6e23dde3 // fmul v3, v15, v3
+	WORD $0x6e22ddc6 // fmul v6, v14, v2
+	WORD $0x6e23dde7 // fmul v7, v15, v3
+	FSTPQ (F6, F7), 64(R0)
+	FLDPQ 96(R2), (F6, F7)
+	WORD $0x4ea6cc90 // fmls v16, v4, v6
+	WORD $0x4ea7ccb1 // fmls v17, v5, v7
+	WORD $0x6e22de02 // fmul v2, v16, v2
+	WORD $0x6e23de23 // fmul v3, v17, v3
 	FSTPQ (F2, F3), 96(R0)
 	ADD $128, R1
 	ADD R7, R0

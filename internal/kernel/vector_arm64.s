@@ -789,10 +789,10 @@ loop1:
 	FLDPQ 0(R16), (F4, F5)
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	WORD $0x6ea6e406 // fcmgt v6, v0, v6
-	WORD $0x6ea7e427 // fcmgt v7, v1, v7
-	WORD $0x4e221cc0 // and v0, v6, v2
-	WORD $0x4e231ce1 // and v1, v7, v3
+	WORD $0x6ea6e400 // fcmgt v0, v0, v6
+	WORD $0x6ea7e421 // fcmgt v1, v1, v7
+	WORD $0x4e221c00 // and v0, v0, v2
+	WORD $0x4e231c21 // and v1, v1, v3
 	WORD $0x4e24d400 // fadd v0, v0, v4
 	WORD $0x4e25d421 // fadd v1, v1, v5
 	ADD R7<<2, R0, R16
@@ -825,10 +825,10 @@ end2:
 	MASKED_LOAD(R16, V0, V1, V6, V7)
 	WORD $0x6e281d08 // eor v8, v8, v8
 	WORD $0x6e291d29 // eor v9, v9, v9
-	WORD $0x6ea8e448 // fcmgt v8, v2, v8
-	WORD $0x6ea9e469 // fcmgt v9, v3, v9
-	WORD $0x4e241d02 // and v2, v8, v4
-	WORD $0x4e251d23 // and v3, v9, v5
+	WORD $0x6ea8e442 // fcmgt v2, v2, v8
+	WORD $0x6ea9e463 // fcmgt v3, v3, v9
+	WORD $0x4e241c42 // and v2, v2, v4
+	WORD $0x4e251c63 // and v3, v3, v5
 	WORD $0x4e26d442 // fadd v2, v2, v6
 	WORD $0x4e27d463 // fadd v3, v3, v7
 	ADD R7<<2, R0, R16

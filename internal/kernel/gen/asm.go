@@ -119,19 +119,25 @@ func (a *asm) sqrt(x op) vec {
 	return v
 }
 
-// wherePositive returns x in the lanes where test > 0, and 0 in the others.
-func (a *asm) wherePositive(test, x op) vec {
-	const less = operand.U8(0x11)
-	v := a.zero()
+// The predicates of VCMPPS.
+const equal, less = operand.U8(0), operand.U8(0x11)
+
+// where returns v in the lanes where the predicate holds of x and y, and 0 in the others.
+func (a *asm) where(predicate operand.U8, x, y, v op) vec {
+	result := a.vector()
 	if a.wide() {
 		k := a.K()
-		a.VCMPPS(less, test, v, k)
-		a.VMOVUPS_Z(x, k, v)
-		return v
+		a.VCMPPS(predicate, y, x, k)
+		a.VMOVUPS_Z(v, k, result)
+		return result
 	}
-	a.VCMPPS(less, test, v, v)
-	return a.binary(a.VANDPS, v, x)
+	a.VCMPPS(predicate, y, x, result)
+	a.VANDPS(v, result, result)
+	return result
 }
+
+// wherePositive returns x in the lanes where test > 0, and 0 in the others.
+func (a *asm) wherePositive(test, x op) vec { return a.where(less, a.zero(), test, x) }
 
 // exp is within 2 units in the last place for |x| <= 60, and saturates beyond so that no denormal follows.
 func (a *asm) exp(x op) vec {

@@ -104,21 +104,6 @@ func collect(a *asm) {
 	})
 }
 
-// whereEqual returns v in the lanes where x == y, and 0 in the others.
-func (a *asm) whereEqual(x, y, v op) vec {
-	const equal = operand.U8(0)
-	result := a.vector()
-	if a.wide() {
-		k := a.K()
-		a.VCMPPS(equal, y, x, k)
-		a.VMOVUPS_Z(v, k, result)
-		return result
-	}
-	a.VCMPPS(equal, y, x, result)
-	a.VANDPS(v, result, result)
-	return result
-}
-
 func collectGrad(a *asm) {
 	dStates, dTable, salience := a.base("dStates"), a.base("dTable"), a.base("salience")
 	dInbox, inbox, states, table := a.base("dInbox"), a.base("inbox"), a.base("states"), a.base("table")
@@ -135,7 +120,7 @@ func collectGrad(a *asm) {
 			for j := range dPeaks {
 				x, w := a.clone(a.stateAt(states, from)[j]), a.clone(a.stateAt(table, step)[j])
 				message := a.mul(x, w)
-				d := a.whereEqual(message, peaks[j], dPeaks[j])
+				d := a.where(equal, message, peaks[j], dPeaks[j])
 				a.VSUBPS(d, dPeaks[j], dPeaks[j])
 				a.VFMADD231PS(dSums[j], weight, d)
 				a.VFMADD231PS(message, d, effect)
