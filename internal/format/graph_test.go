@@ -295,3 +295,16 @@ func FuzzExportThenImport(f *testing.F) {
 		}
 	})
 }
+
+func TestANulDoesNotSplitAValueInTwo(t *testing.T) {
+	for _, file := range []string{
+		`{"head": "a", "relation": "r", "tail": "x\u0000y"}`,
+		`{"head": "a", "relation": "r", "tail": ["w", "x\u0000y"]}`,
+		string(packedParquet(t, 1, "x\x00y", "r")),
+		"a\tr\tb\nc\tr\tx\x00y\n",
+	} {
+		if n, err := countTriples(t, []byte(file)); err == nil || strings.Contains(err.Error(), "not a list") {
+			t.Errorf("%.40q gave %d facts and the error %v", file, n, err)
+		}
+	}
+}

@@ -204,8 +204,7 @@ func (j *jsonRows) set(name string, value any, depth int) error {
 	case []any:
 		return j.setList(name, v)
 	}
-	text, _ := scalar(value)
-	return j.setCell(name, text)
+	return j.setList(name, []any{value})
 }
 
 func (j *jsonRows) setList(name string, list []any) error {
@@ -215,18 +214,17 @@ func (j *jsonRows) setList(name string, list []any) error {
 		if !ok {
 			return fmt.Errorf("%s holds a list of records or lists: put each on a line of its own", excerpt(name))
 		}
+		if strings.IndexByte(text, listSeparator) >= 0 {
+			return fmt.Errorf(`%s holds a NUL (\u0000), which no id can: remove it`, excerpt(name))
+		}
 		if text != "" {
 			items = append(items, text)
 		}
 	}
-	return j.setCell(name, strings.Join(items, string(rune(listSeparator))))
-}
-
-func (j *jsonRows) setCell(name, text string) error {
 	if _, known := j.columns[name]; !known && len(j.columns) >= MaxColumns {
 		return fmt.Errorf("the records have more than the limit of %d keys", MaxColumns)
 	}
-	j.put(j.column(name), text)
+	j.put(j.column(name), strings.Join(items, string(rune(listSeparator))))
 	return nil
 }
 

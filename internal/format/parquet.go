@@ -129,7 +129,7 @@ func (p *parquetRows) next() (row, error) {
 		switch text := p.spell[i](value); {
 		case len(text) > MaxKeyBytes && p.left.spend(int64(len(text))) != nil:
 			return row{}, p.fail(0, "%w", errParquetExpands)
-		case !utf8.ValidString(text):
+		case !utf8.ValidString(text) || strings.IndexByte(text, listSeparator) >= 0:
 			return row{}, p.badRow(p.number, "column %d holds bytes that are not text", i+1)
 		case text == "":
 		case p.cells[i] == "":
