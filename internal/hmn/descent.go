@@ -63,7 +63,7 @@ func (d *descent) run() *nn.Tensor {
 		gate := d.gate(layer, state)
 		stopping := t.Mul(going, t.Affine(gate, -1, 1))
 		result, going = t.Add(result, d.contribute(layer, state, stopping)), t.Mul(going, gate)
-		state = t.Add(state, d.layers[layer].down.Forward(t, state))
+		state = d.layers[layer].down.Residual(t, state, state, 0)
 	}
 	state = d.layers[0].hops.Forward(t, state, query, d.readBase)
 	result = t.Dropout(t.Add(result, d.contribute(0, state, going)), d.Dropout)

@@ -23,12 +23,12 @@ func Footprint(g *graph.Graph, t Training) train.Footprint {
 		return f
 	}
 	// The paper's model has a vector for each entity that a question's walks meet, and an output for each answer.
-	const mostWalks, batch, chunk, walk = 150, 128, 32, 250e3
-	walks, answers := min(math.Pow(float64(g.NumFacts())/entities, float64(t.Config.Hops)), mostWalks), 0.0
+	const chunk, walk = 32, 250e3
+	walks, answers := min(math.Pow(float64(g.NumFacts())/entities, float64(t.Config.Hops)), mostHyperedges), 0.0
 	for _, q := range t.Questions {
 		answers += float64(len(q.Answers))
 	}
 	f.Weights += 4 * float64(t.Config.Width) * (min(questions*walks, entities) + 2*min(answers/2, entities)) // half are repeats
-	f.PerWorker += walk * walks * min(chunk, batch/float64(t.Workers()))
+	f.PerWorker += walk * walks * min(chunk, paperBatch/float64(t.Workers()))
 	return f
 }

@@ -71,7 +71,7 @@ func (l *linker) forward(t *nn.Tape, b *batch, questions ...*parsed) *nn.Tensor 
 		}
 	}
 	context := t.Reshape(t.EmbedBags(l.words, &b.words), linkerParts*linkerWidth)
-	return l.output.Forward(t, t.Relu(l.hidden.Forward(t, t.Concat(context, t.Affine(features, 2, 0)))))
+	return l.output.Forward(t, l.hidden.Rectified(t, t.Concat(context, t.Affine(features, 2, 0)), 0))
 }
 
 // linking is the distribution over one question's views. The first is unlinked, unless the asker gave topics.

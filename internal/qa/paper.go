@@ -79,10 +79,11 @@ type hyperedge struct {
 	steps    []graph.Step
 }
 
+const mostHyperedges = 150
+
 // hyperedges returns the walks of up to hops facts from a view's anchors, shortest first. They run from head to
 // tail, and backwards only from an anchor that heads no fact.
 func (w *world) hyperedges(p *parsed, v view, hops int) (edges []hyperedge) {
-	const most = 150
 	w.scene = p.scene
 	edges = []hyperedge{{entities: set{p.anchors[v.first].Entity}}}
 	if p.secondKind(v) == nameAnchor {
@@ -96,7 +97,7 @@ func (w *world) hyperedges(p *parsed, v view, hops int) (edges []hyperedge) {
 				break
 			}
 			w.eachSlot(from.entities[len(from.steps)], func(step graph.Step, to set) {
-				for _, e := range to[:min(len(to), most+starts-len(edges))*flag[int](step&1 == direction)] {
+				for _, e := range to[:min(len(to), mostHyperedges+starts-len(edges))*flag[int](step&1 == direction)] {
 					edges = append(edges, hyperedge{append(slices.Clip(from.entities), e), append(slices.Clip(from.steps), step)})
 				}
 			})
@@ -158,7 +159,7 @@ func (p *paper) forward(t *nn.Tape, m *meta, questions ...*reader) *nn.Tensor {
 	out := p.network.Forward(t, embed(3, func(r *reader) []int32 { return r.question }), embed(2*m.Hops+1, func(r *reader) []int32 { return r.knowledge }), nil)
 	// Points near the ball's edge have short coordinates in so many dimensions.
 	const gain = 8
-	scores := p.output.Forward(t, t.Relu(p.hidden.Forward(t, t.Affine(out.Joint, gain, 0))))
+	scores := p.output.Forward(t, p.hidden.Rectified(t, t.Affine(out.Joint, gain, 0), 0))
 	if m.Decoder == Similarity {
 		return t.MatMulT(scores, t.Embed(p.table, slotRows(t, 1, int(p.firstAnswer), int(p.end), 0)))
 	}
