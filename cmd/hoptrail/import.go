@@ -150,7 +150,6 @@ func (a *app) printChange(c *hoptrail.Change, summary string) {
 	a.Printf("%s. %s has %s, %s and %s.", summary, a.KB, cli.Count(c.Entities, "entity"), cli.Count(c.Relations, "relation"), cli.Count(c.Facts, "fact"))
 }
 
-// Count writes a number with its noun.
 func newExport(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "export",

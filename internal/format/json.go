@@ -202,12 +202,12 @@ func (j *jsonRows) set(name string, value any, depth int) error {
 	case map[string]any:
 		return j.setFields(name+".", v, depth+1)
 	case []any:
-		return j.setList(name, v)
+		return j.setValues(name, v)
 	}
-	return j.setList(name, []any{value})
+	return j.setValues(name, []any{value})
 }
 
-func (j *jsonRows) setList(name string, list []any) error {
+func (j *jsonRows) setValues(name string, list []any) error {
 	var items []string
 	for _, item := range list {
 		text, ok := scalar(item)

@@ -95,19 +95,13 @@ func (e *Evaluation) Miss(entities int) {
 	e.Tail.Miss(entities)
 }
 
-// Evaluate ranks both ends of each test fact, none of which may be in the graph. Other true
-// answers, from the graph, the test or known, are filtered out.
-func (m *Model) Evaluate(ctx context.Context, test, known []graph.Fact) (Evaluation, error) {
-	return m.evaluate(ctx, newExam(m.graph, test, known))
-}
-
 func (m *Model) evaluate(ctx context.Context, all exam) (Evaluation, error) {
 	x := m.set(all)
 	marks, err := x.Mark(ctx, 0, x.Len())
 	return x.Sum(marks), err
 }
 
-// Exam is Evaluate in parts.
+// Exam is an evaluation that can be done in parts.
 type Exam struct {
 	model           *Model
 	all, answerable exam
@@ -119,7 +113,8 @@ type Mark struct {
 	Top   []eval.Outcome // the first prediction, if there is one
 }
 
-// Exam takes the arguments of Evaluate.
+// Exam ranks both ends of each test fact, none of which may be in the graph. Other true
+// answers, from the graph, the test or known, are filtered out.
 func (m *Model) Exam(test, known []graph.Fact) Exam { return m.set(newExam(m.graph, test, known)) }
 
 func (m *Model) set(all exam) Exam {

@@ -58,14 +58,14 @@ func TestAPlantedRuleCarriesOverToOtherEntitiesAndRelationOrders(t *testing.T) {
 	slices.Reverse(facts)
 	g := graphOf(append([][3]string{{"other person1", "admires", "other person2"}}, facts...))
 	m, test := must(Load(g, citizensModel())), factsIn(g, missing)
-	if score := must(m.Evaluate(t.Context(), test, nil)); score.Tail.Hits1 < 0.95 || score.Both.Queries != 2*len(test) {
+	if score := must(m.evaluate(t.Context(), newExam(m.graph, test, nil))); score.Tail.Hits1 < 0.95 || score.Both.Queries != 2*len(test) {
 		t.Errorf("scored %+v", score)
 	}
 	admires, _ := g.LookupRelation("admires")
 	if _, err := m.Predict(t.Context(), Query{0, 2 * admires}, 1, 0); !errors.Is(err, ErrUnknownRelation) {
 		t.Errorf("a new relation gave %v", err)
 	}
-	if score := must(m.Evaluate(t.Context(), []graph.Fact{{Head: 3, Relation: admires, Tail: 4}}, nil)); score.Unanswered != 2 || score.Both.MRR != 0 {
+	if score := must(m.evaluate(t.Context(), newExam(m.graph, []graph.Fact{{Head: 3, Relation: admires, Tail: 4}}, nil))); score.Unanswered != 2 || score.Both.MRR != 0 {
 		t.Errorf("a fact of a new relation scored %+v", score)
 	}
 }
@@ -164,7 +164,7 @@ func TestEvaluateAgreesWithTheOrderOfPredictions(t *testing.T) {
 			}
 		}
 	}
-	if got, want := must(m.Evaluate(t.Context(), test, nil)).Both.MRR, sum/float64(2*len(test)); math.Abs(got-want) > 0.005 {
+	if got, want := must(m.evaluate(t.Context(), newExam(m.graph, test, nil))).Both.MRR, sum/float64(2*len(test)); math.Abs(got-want) > 0.005 {
 		t.Errorf("MRR %v, but %v by the order of predictions", got, want)
 	}
 }
